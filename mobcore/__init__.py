@@ -1,0 +1,1 @@
+"""Tune cellular handovers for a real place. The Python interface is `mobcore.api`."""

@@ -1,0 +1,56 @@
+"""One cube from a scene, a cell table and a route, outside any workflow."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mobcore.channel.cells import read_network
+from mobcore.channel.cube import check_replaceable, write_cube
+from mobcore.config.routes import Route
+from mobcore.config.study import Study
+from mobcore.inputs.routes import read_route
+from mobcore.scene.track import Track
+from mobcore.storage import PathLike
+from mobcore.tracing.routes import trace
+from mobcore.tracing.scene_files import scene_digest
+
+
+def trace_cube(
+    scene: PathLike,
+    cells: PathLike,
+    route: PathLike,
+    out: PathLike,
+    study: Study | None = None,
+    threads: int = 1,
+) -> dict[str, float]:
+    """Trace a route into a cube, and return the cube's statistics. A table's rows are the positions."""
+    study = study or Study()
+    check_replaceable(out)
+    network, points = read_network(cells), read_route(route)
+    provenance = {
+        "scene": scene_digest(scene),
+        "frequency_ghz": study.radio.frequency_ghz,
+        "tracing": study.tracing.model_dump(),
+    }
+    track = Track(Path(route).stem, points.to_numpy()[None], np.zeros((1, 2)))
+    if "lat" in network or "z_m" not in points:
+        from mobcore.scene.lanes import build_track
+        from mobcore.scene.network import locate, place_masts
+        from mobcore.tracing.survey import survey
+
+        place = survey(scene, study.area)
+        network = network.drop(columns=["x_m", "y_m", "z_m"], errors="ignore").merge(
+            place_masts(place, network, str(cells))[["cell", "x_m", "y_m", "z_m"]]
+        )
+        if Path(route).suffix.lower() not in (".csv", ".xlsx"):
+            track = build_track(
+                place, Route(file=str(route)), [(0, 0)], study.lanes.height_m, study.lanes.spacing_m, False
+            )
+        elif "z_m" not in points:
+            xy_m = points.to_numpy()
+            if "lat" in points:
+                xy_m = locate(place, xy_m, [f"row {row}" for row in points.index], str(route))
+            z_m = place.ground.height_m(xy_m) + study.lanes.height_m
+            track = Track(track.name, np.column_stack([xy_m, z_m])[None], track.offsets_m)
+    paths = trace(scene, network, track, study.radio.frequency_ghz * 1e9, study.tracing, threads)
+    return write_cube(out, track, network, paths, study.antennas, provenance)

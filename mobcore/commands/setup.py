@@ -1,0 +1,13 @@
+"""Install Blender and LLVM, if they are missing."""
+
+import argparse
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(args: argparse.Namespace) -> None:
+    from mobcore.provision import provide
+
+    provide()

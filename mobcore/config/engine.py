@@ -1,0 +1,74 @@
+"""What a UE measures, and how handovers and links fail."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from mobcore.config.base import Section
+
+
+class Measurement(Section):
+    """Layer 1 and layer 3 filtering."""
+
+    sample_ms: PositiveFloat = 40.0
+    """Time between RSRP samples. A log is replayed at its own period, with the same length of L1 window."""
+    l1_samples: PositiveInt = 5
+    """Samples in each linear mean."""
+    l3_k: int = Field(default=4, ge=0, le=19)
+    """The L3 filter's coefficient: a = 2^(-k/4) at 200 ms, and the same time constant at other periods."""
+    error_db: NonNegativeFloat | None = None
+    """Standard deviation of the error on each L1 output. By default 1.22 in a simulation and 0 on a log."""
+
+
+class Handover(Section):
+    """Delays and definitions."""
+
+    preparation_ms: NonNegativeFloat = 50.0
+    """From the report to the command."""
+    execution_ms: NonNegativeFloat = 40.0
+    """From the command to completion."""
+    ping_pong_ms: PositiveFloat = 1000.0
+    """A return after a shorter stay than this is a ping-pong."""
+    failure_rule: Literal["completion", "three_conditions"] = "completion"
+    """A HOF is a target under Qout at completion (the paper's rule), or any condition of its section II-B."""
+
+
+class Link(Section):
+    """Radio link monitoring."""
+
+    q_out_db: float = -8.0
+    """A SINR under this starts T310."""
+    q_in_db: float = -6.0
+    """A SINR over this stops it."""
+    t310_ms: NonNegativeFloat = 1000.0
+    """When it expires, the link has failed."""
+    recovery_ms: PositiveFloat = 1000.0
+    """Time without service after a failure."""
+
+    @model_validator(mode="after")
+    def _has_hysteresis(self) -> Self:
+        if self.q_in_db < self.q_out_db:
+            raise ValueError("q_in_db must not be under q_out_db")
+        return self
+
+
+class Passes(Section):
+    """How often every route is travelled at walking pace, for each use."""
+
+    search: PositiveInt = 6
+    selection: PositiveInt = 4
+    test: PositiveInt = 8
+
+
+class Episodes(Section):
+    """How routes are cut into episodes."""
+
+    length_m: PositiveFloat = 400.0
+    """Each pass is cut into episodes of this length, from a random start."""
+    passes: Passes = Passes()
+    fast_factor: float = Field(default=4.0, ge=1)
+    """Fast UEs are cheap and see fewer events, so passes grow by speed / 7.5 km/h, up to this factor."""
+    shift_m: float = Field(default=0.25, ge=0, le=0.5)
+    """Each episode runs up to this far to one side of its lane, which gives it fresh fading."""
+    seed: int = Field(default=0, ge=0)
+    """All methods see the same episodes."""

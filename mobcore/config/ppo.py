@@ -1,0 +1,7 @@
+"""PPO."""
+
+from mobcore.config.base import Section
+
+
+class Ppo(Section):
+    """Training."""

@@ -1,0 +1,165 @@
+"""A whole study's configuration."""
+
+import importlib.util
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from mobcore.config.antennas import Antennas
+from mobcore.config.base import Section
+from mobcore.config.engine import Episodes, Handover, Link, Measurement
+from mobcore.config.logs import LogReading
+from mobcore.config.ppo import Ppo
+from mobcore.config.radio import Radio
+from mobcore.config.routes import Corridors, Lanes, Route
+from mobcore.config.scene import Area, Buildings, Downloads, Network
+from mobcore.config.searches import Box, Tilts, Transfer, Tune
+from mobcore.config.tracing import Tracing
+from mobcore.config.turbo import Turbo
+from mobcore.errors import InputError, near
+from mobcore.shipped_files import ROOT
+from mobcore.storage import PathLike
+
+
+class Study(Section):
+    """Paths are relative to the study's folder."""
+
+    name: str = Field(default="study", pattern=r"^\w[\w .-]*$")
+    """Results go to results/NAME."""
+    map: str | None = None
+    """An .osm, .osm.gz or .osm.pbf file. Without it and without `scene`, `area` is downloaded."""
+    terrain: str | None = None
+    """An elevation raster. Without it the ground is flat, unless the map is downloaded."""
+    scene: str | None = None
+    """A Mitsuba .xml or a .blend to trace in place of the map's buildings."""
+    area: Area | None = None
+    """By default the whole map."""
+    cells: str | None = None
+    """The cell table. Without it a stand-in network is placed."""
+    pairs: str | None = None
+    """The table of pair offsets."""
+    routes: list[Route] = []
+    """Streets or files on which settings are tuned."""
+    unseen_routes: list[Route] = []
+    """Streets or files that only the tests see."""
+    logs: list[str] = []
+    """Signal logs. Without routes they are the study; with routes they check the model."""
+    paper: bool = True
+    """Whether the default target and kpis.csv include the paper's experiments, or only `tune` and the report."""
+    speeds_kmh: list[PositiveFloat] = Field(default=[3, 30, 60], min_length=1)
+    """Table I and Fig. 2 use the slowest."""
+    weights: list[tuple[PositiveFloat, PositiveFloat]] = Field(default=[(9, 1), (1, 9)], min_length=1)
+    """[ping-pong, failure] weights. Figures that stress ping-pongs use the first, and those on failures the last."""
+    seeds: list[NonNegativeInt] = Field(default=[0, 1, 2, 3, 4], min_length=1)
+    """Each search runs once for each."""
+    policies: dict[str, str] = {}
+    """Further methods for every comparison, as NAME: FILE.py:CLASS, or NAME: conditional or speed_scaled."""
+    budget_note: str = ""
+    """Printed under every figure and table, to say that the budget was reduced."""
+    gpus: NonNegativeInt = 0
+    """GPUs to ask for in each tracing and PPO job."""
+    buildings: Buildings = Buildings()
+    network: Network = Network()
+    downloads: Downloads = Downloads()
+    radio: Radio = Radio()
+    tracing: Tracing = Tracing()
+    antennas: Antennas = Antennas()
+    lanes: Lanes = Lanes()
+    corridors: Corridors = Corridors()
+    measurement: Measurement = Measurement()
+    handover: Handover = Handover()
+    link: Link = Link()
+    episodes: Episodes = Episodes()
+    log_reading: LogReading = LogReading()
+    box: Box = Box()
+    turbo: Turbo = Turbo()
+    tilts: Tilts = Tilts()
+    transfer: Transfer = Transfer()
+    ppo: Ppo = Ppo()
+    tune: Tune = Tune()
+
+    @field_validator("routes", "unseen_routes", "logs", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value or []
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        lists = {
+            "routes": [route.slug for route in self.routes + self.unseen_routes],
+            "speeds_kmh": self.speeds_kmh,
+            "weights": [weights[0] for weights in self.weights],
+            "seeds": self.seeds,
+        }
+        for key, values in lists.items():
+            if twice := [value for value in values if values.count(value) > 1]:  # type: ignore[attr-defined]
+                raise ValueError(f"{key} has {twice[0]} twice")
+        for key, speed_kmh in self.transfer:
+            if speed_kmh and speed_kmh not in self.speeds_kmh:
+                raise ValueError(f"transfer.{key} is not among speeds_kmh")
+        return self
+
+
+def _keys_at(location: tuple[int | str, ...]) -> list[str]:
+    model: Any = Study
+    for key in location:
+        if isinstance(key, str):
+            annotation = model.model_fields[key].annotation
+            options = [annotation, *getattr(annotation, "__args__", ())]
+            model = next(option for option in options if isinstance(option, type) and issubclass(option, BaseModel))
+    return list(model.model_fields)
+
+
+def validate(config: Mapping[str, Any], source: str = "config") -> Study:
+    """A study, or one line on the first thing that is wrong with it."""
+    try:
+        return Study.model_validate(config)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            raise InputError(
+                f"{source}: unknown key {key}{near(str(first['loc'][-1]), _keys_at(first['loc'][:-1]))}"
+            ) from None
+        raise InputError(": ".join(filter(None, [source, key, first["msg"].removeprefix("Value error, ")]))) from None
+
+
+def read_yaml(path: PathLike) -> dict[str, Any]:
+    try:
+        config = yaml.safe_load(Path(path).read_bytes()) or {}
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(config, dict):
+        raise InputError(f"{path} must hold keys and values")
+    return config
+
+
+def read_study(path: PathLike | None) -> Study:
+    """A study from YAML, or the defaults."""
+    return validate(read_yaml(path), str(path)) if path else Study()
+
+
+def find_file(name: str, key: str) -> str:
+    """A file that the config names. `mobcore:PATH` is shipped with mobcore, and `PACKAGE:PATH` with a package."""
+    package, _, inside = name.partition(":")
+    path = Path(name).expanduser()
+    if inside and package == "mobcore":
+        path = ROOT / inside
+    elif inside and package.isidentifier() and (spec := importlib.util.find_spec(package)) and spec.origin:
+        path = Path(spec.origin).parent / inside
+    if not path.is_file():
+        raise InputError(f"config: {key}: {name} does not exist")
+    return str(path)

@@ -1,0 +1,1 @@
+"""The handover simulator and its policies."""

@@ -1,0 +1,1 @@
+"""From cubes or logs to what a UE measures."""

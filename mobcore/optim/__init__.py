@@ -1,0 +1,1 @@
+"""Black-box optimisers that know nothing of radio."""

@@ -1,0 +1,1 @@
+"""From a map to a Mitsuba scene, sites and tracks."""

@@ -1,0 +1,104 @@
+"""Fetching a map from Overpass and terrain from public elevation tiles."""
+
+import logging
+import math
+import re
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import requests
+
+from mobcore.config.scene import Area, Downloads
+from mobcore.errors import InputError
+from mobcore.scene.frame import Frame
+from mobcore.storage import PathLike, atomic
+
+log = logging.getLogger(__name__)
+
+_SERVER_TIMEOUT_S = 180
+_BUSY = {429, 500, 502, 503, 504}
+_TERRAIN_ZOOM = 12
+
+
+def _box(area: Area, margin_m: float) -> tuple[float, float, float, float]:
+    """West, south, east and north, with the margin."""
+    frame = Frame((area.south + area.north) / 2, (area.west + area.east) / 2)
+    corners_m = frame.to_scene([(area.west, area.south), (area.east, area.north)])
+    west, south, east, north = frame.to_degrees(corners_m + [[-margin_m], [margin_m]]).ravel().tolist()  # noqa: RUF005
+    return west, south, east, north
+
+
+def _fetch(url: str, query: str | None, settings: Downloads, complaint: Callable[[bytes], str | None]) -> bytes:
+    """The body of a reply that is whole, after as many tries as allowed."""
+    for attempt in range(settings.attempts):
+        wait_s = settings.wait_s * 2**attempt
+        try:
+            reply = requests.request(
+                "POST" if query else "GET",
+                url,
+                data={"data": query} if query else None,
+                headers={"User-Agent": "mobcore"},
+                timeout=(20, _SERVER_TIMEOUT_S + 30),
+            )
+        except requests.ConnectionError as error:
+            raise InputError(f"cannot reach {url}; give a file with --config map=FILE terrain=FILE") from error
+        except requests.RequestException as error:
+            problem = type(error).__name__
+        else:
+            problem = (complaint(reply.content) or "") if reply.ok else f"HTTP {reply.status_code}"
+            if not problem:
+                return reply.content
+            if not reply.ok and reply.status_code not in _BUSY:
+                break
+            if (asked := reply.headers.get("Retry-After", "")).isdigit():
+                wait_s = min(int(asked), 600)
+        if attempt + 1 < settings.attempts:
+            log.info("%s: %s; trying again in %g s", url, problem, wait_s)
+            time.sleep(wait_s)
+    raise InputError(f"the download from {url} failed: {problem}")
+
+
+def _overpass_complaint(body: bytes) -> str | None:
+    # Overpass reports a timeout inside a 200, after whatever it had already sent.
+    if remark := re.search(rb"<remark>\s*(runtime error.*?)\s*</remark>", body, re.DOTALL):
+        return " ".join(remark[1].decode(errors="replace").split())
+    return None if body.rstrip().endswith(b"</osm>") else "the reply is not a whole OSM file"
+
+
+def download_map(area: Area, margin_m: float, settings: Downloads, path: PathLike) -> None:
+    """Save the area's buildings and named streets as OSM XML."""
+    west, south, east, north = _box(area, margin_m)
+    query = (
+        f"[out:xml][timeout:{_SERVER_TIMEOUT_S}][bbox:{south:.6f},{west:.6f},{north:.6f},{east:.6f}];"
+        '(way["building"];way["building:part"];way["highway"]["name"];'
+        'relation["building"]["type"="multipolygon"];relation["building:part"]["type"="multipolygon"];);'
+        "(._;>;);out body;"
+    )
+    body = _fetch(settings.overpass_url, query, settings, _overpass_complaint)
+    with atomic(path) as draft:
+        draft.write_bytes(body)
+
+
+def _tile(lon: float, lat: float) -> tuple[int, int]:
+    x, y = (lon + 180) / 360, (1 - math.asinh(math.tan(math.radians(lat))) / math.pi) / 2
+    return int(x * 2**_TERRAIN_ZOOM), int(y * 2**_TERRAIN_ZOOM)
+
+
+def download_terrain(area: Area, margin_m: float, settings: Downloads, path: PathLike) -> None:
+    """Save the elevation tiles that cover the area as one GeoTIFF."""
+    import rasterio
+    from rasterio.merge import merge
+
+    def complaint(body: bytes) -> str | None:
+        return None if body[:2] in (b"II", b"MM") else "the reply is not a GeoTIFF"
+
+    west, south, east, north = _box(area, margin_m + 200)
+    (x0, y0), (x1, y1) = _tile(west, north), _tile(east, south)
+    with ExitStack() as stack, atomic(path) as draft:
+        tiles = []
+        for x in range(x0, x1 + 1):
+            for y in range(y0, y1 + 1):
+                body = _fetch(settings.terrain_url.format(z=_TERRAIN_ZOOM, x=x, y=y), None, settings, complaint)
+                tiles.append(stack.enter_context(stack.enter_context(rasterio.MemoryFile(body)).open()))
+        merge(tiles, dst_path=draft, dst_kwds={"driver": "GTiff"})

@@ -1,0 +1,34 @@
+"""The points to trace along one route."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mobcore.storage import PathLike, load_arrays, save_arrays
+
+
+@dataclass(frozen=True)
+class Track:
+    """Parallel lanes of points in scene coordinates. Lane 0 is the centreline."""
+
+    name: str
+    positions_m: np.ndarray
+    """[lane, position, xyz]"""
+    offsets_m: np.ndarray
+    """[lane, (left, up)]: each lane's nominal offset from the centreline."""
+
+    @property
+    def along_m(self) -> np.ndarray:
+        """[position]: distance along the centreline."""
+        steps_m = np.linalg.norm(np.diff(self.positions_m[0], axis=0), axis=1)
+        return np.concatenate([[0.0], np.cumsum(steps_m)])
+
+    def save(self, path: PathLike) -> None:
+        arrays = {"positions_m": self.positions_m, "offsets_m": self.offsets_m}
+        save_arrays(path, "track", 1, arrays, {"name": self.name})
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        arrays, meta = load_arrays(path, "track", 1)
+        return cls(meta["name"], **arrays)

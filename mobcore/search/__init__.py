@@ -1,0 +1,1 @@
+"""Searches for tilts and handover settings."""

@@ -1,0 +1,1 @@
+"""From a scene to the paths between sites and tracks."""

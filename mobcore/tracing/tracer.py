@@ -1,0 +1,141 @@
+"""The two-ended search, from sites to a stretch of track."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from mobcore.config.tracing import Tracing
+from mobcore.errors import InputError
+from mobcore.jit import kernel
+from mobcore.storage import load_arrays, save_arrays
+from mobcore.tracing.backend import Scene, dr
+from mobcore.tracing.candidates import Candidates, choose
+from mobcore.tracing.discovery import Chains, discover
+from mobcore.tracing.ends import End, build_end
+from mobcore.tracing.fields import Fields, solve
+from mobcore.tracing.paths import Paths
+from mobcore.tracing.store import file_name
+
+_MAX_BLOCK_POINTS = 256
+_SOLVE_BATCH = 400_000
+# Almost coplanar faces and almost collinear wedges give one wave twice, well inside one Fresnel zone.
+_TWIN_DELAY_S = 1e-11
+_TWIN_ANGLE_RAD = 0.02
+
+
+def _blocks(positions_m: np.ndarray, block_m: float) -> Iterator[np.ndarray]:
+    """The points of each run of nearby positions, for [lane, position, xyz]."""
+    lanes, count = positions_m.shape[:2]
+    first = 0
+    while first < count:
+        ahead_m = positions_m[0, first : first + max(_MAX_BLOCK_POINTS // lanes, 1)]
+        far = np.linalg.norm(ahead_m - ahead_m[0], axis=1) > block_m
+        size = int(far.argmax()) if far.any() else len(far)
+        yield (count * np.arange(lanes)[:, None] + np.arange(first, first + size)).ravel()
+        first += size
+
+
+@kernel
+def _distinct(link: np.ndarray, fields: Fields, order: np.ndarray) -> np.ndarray:
+    """Indices of the strongest of each set of paths that coincide, given the order by link and delay."""
+    kept, count = np.empty(len(order), np.int64), 0
+    for path in order:
+        twin = -1
+        for back in range(count - 1, -1, -1):
+            other = kept[back]
+            if link[other] != link[path] or fields.delay_s[path] - fields.delay_s[other] > _TWIN_DELAY_S:
+                break
+            apart = 0.0
+            for axis in range(3):
+                apart += (fields.departure[path, axis] - fields.departure[other, axis]) ** 2
+                apart += (fields.arrival[path, axis] - fields.arrival[other, axis]) ** 2
+            if apart < _TWIN_ANGLE_RAD**2:
+                twin = back
+        if twin < 0:
+            kept[count] = path
+            count += 1
+        elif abs(fields.coefficient[path, 0]) > abs(fields.coefficient[kept[twin], 0]):
+            kept[twin] = path
+    return kept[:count]
+
+
+class Tracer:
+    """Finds chains itself and lets Sionna solve them. A site's paths do not depend on the other sites."""
+
+    def __init__(
+        self, scene: Scene, sites_m: np.ndarray, settings: Tracing, threads: int, cache: Path | None = None
+    ) -> None:
+        """`cache` is a folder that keeps what each site's rays found in this scene, for other tracks."""
+        dr.set_thread_count(threads)
+        self.scene, self.sites_m, self.settings, self.threads = scene, sites_m, settings, threads
+        self.sites = [self._site(np.array([site_m], np.float64), cache) for site_m in sites_m]
+        self.lit = np.any([np.diff(site.start) > 0 for site in self.sites], axis=0)
+
+    def _discover(self, points_m: np.ndarray, rays: int) -> Chains:
+        return discover(self.scene.geometry, self.scene.shoot, points_m, rays, self.settings.max_depth)
+
+    def _site(self, site_m: np.ndarray, cache: Path | None) -> End:
+        file = cache / file_name(site_m, 0) if cache else None
+        chains = None
+        if file:
+            with suppress(InputError):
+                chains = Chains(**load_arrays(file, "chains", 1)[0])
+        if chains is None:
+            chains = self._discover(site_m, self.settings.site_rays)
+            if file:
+                save_arrays(file, "chains", 1, chains._asdict())
+        wanted = np.full(len(self.scene.geometry.wedges), self.settings.diffraction)
+        return build_end(self.scene.geometry, chains, site_m, wanted)
+
+    def _block(self, points_m: np.ndarray) -> End:
+        return build_end(self.scene.geometry, self._discover(points_m, self.settings.block_rays), points_m, self.lit)
+
+    def _solve(self, candidates: Candidates, site: np.ndarray, points_m: np.ndarray) -> Fields:
+        if not len(site):
+            vectors = np.empty((0, 3), np.float32)
+            return Fields(np.empty(0, int), np.empty((0, 2), np.complex64), vectors[:, 0], vectors, vectors)
+        parts = []
+        for batch in np.array_split(np.arange(len(site)), -(-len(site) // _SOLVE_BATCH)):
+            rows = slice(batch[0], batch[-1] + 1)
+            part = Candidates(*(field[rows] for field in candidates))
+            fields = solve(self.scene, part, site[rows], self.sites_m, points_m)
+            parts.append(fields._replace(candidate=batch[fields.candidate]))
+        return Fields(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def trace(self, positions_m: np.ndarray) -> list[Paths]:
+        """Each site's paths to points given as [lane, position, xyz]. Memory grows with the points."""
+        points_m = positions_m.reshape(-1, 3).astype(np.float64)
+        dropped = np.zeros((len(self.sites), len(points_m)), np.float32)
+        chosen, site_of = [], []
+        with ThreadPoolExecutor(self.threads) as pool:
+            for points in _blocks(positions_m, self.settings.block_m):
+                task = partial(
+                    choose,
+                    self.scene.geometry,
+                    block=self._block(points_m[points]),
+                    wavelength_m=self.scene.wavelength_m,
+                    dropped_share=self.settings.dropped_share,
+                )
+                for site, (found, lost) in enumerate(pool.map(task, self.sites)):
+                    chosen.append(found._replace(point=points[found.point].astype(np.uint32)))
+                    site_of.append(np.full(len(found.point), site, np.uint32))
+                    dropped[site, points] = lost
+        candidates, sites = (
+            Candidates(*map(np.concatenate, zip(*chosen, strict=True))),
+            np.concatenate(site_of),
+        )
+        fields = self._solve(candidates, sites, points_m)
+        link = (sites.astype(np.int64) * len(points_m) + candidates.point)[fields.candidate]
+        kept = _distinct(link, fields, np.argsort(link << 32 | fields.delay_s.view(np.int32), kind="stable"))
+        start = np.searchsorted(link[kept], np.arange(dropped.size + 1))
+        paths = []
+        for site in range(len(self.sites)):
+            own = start[site * len(points_m) : (site + 1) * len(points_m) + 1]
+            rows = kept[own[0] : own[-1]]
+            focus = candidates.focus[fields.candidate[rows]]
+            paths.append(Paths._make([own - own[0], *(field[rows] for field in fields[1:]), focus, dropped[site]]))
+        return paths

@@ -1,0 +1,17 @@
+"""Apply the antennas to one track's paths."""
+
+from mobcore.channel.cells import read_network
+from mobcore.channel.cube import write_cube
+from mobcore.config.antennas import Antennas
+from mobcore.job import job
+from mobcore.scene.track import Track
+from mobcore.tracing.store import read_segments, sites_of
+
+with job(globals()) as run:
+    cells, track = (
+        read_network(run.input.cells, run.input.masts, run.input.tilts or None),
+        Track.load(run.input.track),
+    )
+    paths = read_segments(run.input.paths, sites_of(cells)[0], track.positions_m)
+    provenance = {key: run.settings[key] for key in ("frequency_ghz", "tracing")}
+    write_cube(run.output[0], track, cells, paths, run.section(Antennas), provenance)

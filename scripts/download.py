@@ -1,0 +1,9 @@
+"""Download the map or the terrain."""
+
+from mobcore.config.scene import Area, Downloads
+from mobcore.job import job
+from mobcore.scene.download import download_map, download_terrain
+
+with job(globals()) as run:
+    download = download_map if run.output[0].endswith(".osm") else download_terrain
+    download(run.section(Area), run.settings["margin_m"], run.section(Downloads), run.output[0])

@@ -1,0 +1,7 @@
+"""Export the Mitsuba scene."""
+
+from mobcore.job import job
+from mobcore.scene.blender import export_mitsuba
+
+with job(globals()) as run:
+    export_mitsuba(run.input[0], run.output[0], run.settings["slab_m"])

@@ -1,0 +1,14 @@
+"""Put the masts in scene coordinates."""
+
+import pandas as pd
+
+from mobcore.inputs.cells import read_positions
+from mobcore.inputs.tables import write_table
+from mobcore.job import job
+from mobcore.scene.network import place_masts
+from mobcore.scene.place import Place
+
+with job(globals()) as run:
+    positions = read_positions(run.input.cells) if run.input.cells else pd.DataFrame(run.settings["masts"])
+    masts = place_masts(Place.load(run.input.place), positions, run.settings["source"] or "the stand-in network")
+    write_table(masts, run.output[0])

@@ -1,0 +1,2 @@
+rerun-incomplete: true
+scheduler: greedy

@@ -1,0 +1,50 @@
+rule trace_paths:
+    """Trace one track from every site. Sites and segments that are in the cache are not traced again."""
+    input:
+        scene=SCENE,
+        masts=MASTS,
+        track="<results>/tracks/{kind}/{route}.npz",
+    output:
+        directory("<results>/paths/{kind}/{route}"),
+    log:
+        "<logs>/trace_paths/{kind}/{route}.log",
+    benchmark:
+        "<benchmarks>/trace_paths/{kind}/{route}.tsv"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=growing(2500),
+        runtime=growing(30),
+        gpu=study.gpus,
+    params:
+        trace_settings,
+    script:
+        script_path("trace_paths")
+
+
+rule build_cube:
+    """Apply the antennas to a track's paths."""
+    input:
+        paths="<results>/paths/{case}/{route}",
+        track="<results>/tracks/{case}/{route}.npz",
+        masts=MASTS,
+        cells=CELL_TABLE,
+        patterns=plan.patterns,
+        tilts=lambda wildcards: "<results>/tilts/tilts.csv" if wildcards.case == "uav" else [],
+    output:
+        directory("<results>/cubes/{case}/{route}.zarr"),
+    log:
+        "<logs>/build_cube/{case}/{route}.log",
+    benchmark:
+        "<benchmarks>/build_cube/{case}/{route}.tsv"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=growing(1500),
+        runtime=growing(10),
+    params:
+        settings("build_cube", "antennas", "tracing", frequency_ghz=study.radio.frequency_ghz),
+    script:
+        script_path("build_cube")
