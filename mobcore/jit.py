@@ -30,4 +30,5 @@ routine = _compiler(_nrt=False, fastmath=_FAST)
 """For helpers that allocate nothing. Without reference counts, passing tuples of arrays is cheap."""
 inline = _compiler(_nrt=False, fastmath=_FAST, forceinline=True)
 """For small routines."""
+exact_routine = _compiler(_nrt=False)
 exact_inline = _compiler(_nrt=False, forceinline=True)

@@ -23,6 +23,7 @@ class Job:
     output: Any
     wildcards: Any
     threads: int
+    gpus: int
     settings: dict[str, Any]
 
     def section(self, model: type[Model], key: str | None = None) -> Model:
@@ -42,7 +43,14 @@ def job(script_globals: Mapping[str, Any]) -> Iterator[Job]:
         logger.addHandler(terminal)
         logger.setLevel(logging.INFO)
         try:
-            yield Job(given.input, given.output, given.wildcards, given.threads, given.params[0])
+            yield Job(
+                given.input,
+                given.output,
+                given.wildcards,
+                given.threads,
+                given.resources.get("gpu", 0),
+                given.params[0],
+            )
         except (InputError, OSError) as error:
             logger.error("error: %s", error)
             sys.exit(1)

@@ -80,7 +80,7 @@ class Plan:
         self.patterns: list[str] = []
         if self.table is None:
             return
-        if "ttt_ms" in self.table or "a3_offset_db" in self.table:
+        if cells.has_settings(self.table):
             cells.settings(self.table)
         if "pairs" in self.files:
             cells.read_pairs(self.files["pairs"], list(self.table.strings("cell")))

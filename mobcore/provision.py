@@ -166,7 +166,7 @@ def provide() -> None:
         if not shutil.which("blender"):
             raise _lacking("there is no bpy wheel for this machine and Python", ["blender", "python3-numpy"], "blender")
         return
-    check = [provide_environment("blender"), "-I", "-c", "import bpy"]
+    check: list[str | Path] = [provide_environment("blender"), "-I", "-c", "import bpy"]
     if subprocess.run(check, env=_environment(), capture_output=True).returncode:
         with _locked():
             _install_debian(_BLENDER_PACKAGES)

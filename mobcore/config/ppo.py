@@ -1,7 +1,64 @@
 """PPO."""
 
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
 from mobcore.config.base import Section
 
 
+class Agent(Section):
+    """What an agent sees, when it is asked, and how it learns. The defaults are the paper's."""
+
+    observation: Literal["paper", "signals"] = "paper"
+    """The paper's state, with street and cell ids; or signal differences, trends and link quality."""
+    history: NonNegativeInt = 3
+    """Earlier serving cells in the paper's state."""
+    skip_db: NonNegativeFloat | None = None
+    """The UE stays, unasked, while it is busy or its candidate is this much weaker than its cell."""
+    outage_cost: NonNegativeFloat = 0.0
+    """Added to Eq. 10 in training: failures that a second of outage is worth."""
+    handover_cost: NonNegativeFloat = 0.0
+    """Added likewise: failures that a handover is worth."""
+    actor: list[PositiveInt] = Field(default=[256, 128, 256], min_length=1)
+    critic: list[PositiveInt] = Field(default=[64, 64, 64], min_length=1)
+    learning_rate: NonNegativeFloat = 1e-4
+    discount: float = Field(default=0.95, gt=0, le=1)
+    clip: PositiveFloat = 0.2
+    entropy_bonus: NonNegativeFloat = 0.002
+
+
+class PortableAgent(Agent):
+    """The agent that moves to streets and cities it never saw."""
+
+    observation: Literal["paper", "signals"] = "signals"
+    skip_db: NonNegativeFloat | None = 3.0
+    outage_cost: NonNegativeFloat = 1.0
+    handover_cost: NonNegativeFloat = 0.02
+
+
+class Training(Section):
+    """The budget of one training run."""
+
+    iterations: PositiveInt = 60
+    """Each samples a batch and learns from it."""
+    envs: PositiveInt = 128
+    """UEs stepped together."""
+    steps: int = Field(default=64, ge=2)
+    """Steps of each UE in a batch."""
+    epochs: PositiveInt = 2
+    minibatch: PositiveInt = 512
+    gae_lambda: float = Field(default=0.8, ge=0, le=1)
+    check_every: PositiveInt = 4
+    """Iterations between checkpoints, each scored on selection episodes; the best is kept."""
+
+
 class Ppo(Section):
-    """Training."""
+    """The two arms of section IV."""
+
+    seeds: list[NonNegativeInt] = Field(default=[0, 1, 2], min_length=1)
+    training: Training = Training()
+    agent: PortableAgent = PortableAgent()
+    """The method `ppo`."""
+    paper_agent: Agent | None = Agent()
+    """The method `ppo_paper`; null leaves it out."""

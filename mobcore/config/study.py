@@ -24,7 +24,8 @@ from mobcore.config.ppo import Ppo
 from mobcore.config.radio import Radio
 from mobcore.config.routes import Corridors, Lanes, Route
 from mobcore.config.scene import Area, Buildings, Downloads, Network
-from mobcore.config.searches import Box, Tilts, Transfer, Tune
+from mobcore.config.searches import Box, Transfer, Tune
+from mobcore.config.tilts import Tilts
 from mobcore.config.tracing import Tracing
 from mobcore.config.turbo import Turbo
 from mobcore.errors import InputError, near

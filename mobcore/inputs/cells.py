@@ -108,6 +108,10 @@ def antennas(table: Table) -> pd.DataFrame:
     )
 
 
+def has_settings(table: Table) -> bool:
+    return any(name in table for name in SETTINGS)
+
+
 def settings(table: Table) -> pd.DataFrame:
     """`cell`, the three handover settings and `frozen`. Hysteresis is 0 if its column is absent."""
     columns = {name: legal_numbers(table, name, name, name != "hysteresis_db" or name in table) for name in SETTINGS}

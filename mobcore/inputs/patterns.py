@@ -22,11 +22,11 @@ class Pattern:
 
 
 def _cut(path: str, lines: list[list[str]], keyword: str) -> np.ndarray:
-    start = next((index for index, words in enumerate(lines) if words[0] == keyword), None)
     try:
-        count = int(lines[start][1])  # type: ignore[index]
-        cut = np.array(lines[start + 1 :][:count], float).reshape(count, 2)  # type: ignore[operator]
-    except (IndexError, TypeError, ValueError):
+        start = [words[0] for words in lines].index(keyword)
+        count = int(lines[start][1])
+        cut = np.array(lines[start + 1 :][:count], np.float64).reshape(count, 2)
+    except (IndexError, ValueError):
         raise InputError(f"{path} needs a line '{keyword} N' and then N lines of angle and loss") from None
     # Some makers write the loss as a negative gain.
     if (cut[:, 1] <= 0).all():

@@ -25,4 +25,5 @@ class Frame:
 
     def to_degrees(self, xy_m: ArrayLike) -> np.ndarray:
         """[..., (lon, lat)] from [..., (x, y)]."""
-        return np.stack(self._projection(*np.moveaxis(np.asarray(xy_m, float), -1, 0), inverse=True), axis=-1)
+        x_m, y_m = np.moveaxis(np.asarray(xy_m, float), -1, 0)
+        return np.stack(self._projection(x_m, y_m, inverse=True), axis=-1)

@@ -9,6 +9,7 @@ from mobcore.config.routes import Lane, Route
 from mobcore.errors import InputError, near
 from mobcore.inputs.routes import read_route
 from mobcore.limits import MAX_ROUTE_KM
+from mobcore.scene.lines import along
 from mobcore.scene.network import locate
 from mobcore.scene.place import Place
 from mobcore.scene.track import Track
@@ -50,7 +51,7 @@ def centreline(place: Place, route: Route) -> np.ndarray:
 
 
 def _resample(line_m: np.ndarray, spacing_m: float, name: str) -> np.ndarray:
-    along_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(line_m, axis=0), axis=1))])
+    along_m = along(line_m)
     if not 2 * spacing_m <= along_m[-1] <= MAX_ROUTE_KM * 1000:
         raise InputError(f"{name} is {along_m[-1]:.0f} m long; a route is {2 * spacing_m:g} m to {MAX_ROUTE_KM} km")
     steps_m = np.linspace(0, along_m[-1], int(np.ceil(along_m[-1] / spacing_m - 1e-6)) + 1)

@@ -18,12 +18,6 @@ class Track:
     offsets_m: np.ndarray
     """[lane, (left, up)]: each lane's nominal offset from the centreline."""
 
-    @property
-    def along_m(self) -> np.ndarray:
-        """[position]: distance along the centreline."""
-        steps_m = np.linalg.norm(np.diff(self.positions_m[0], axis=0), axis=1)
-        return np.concatenate([[0.0], np.cumsum(steps_m)])
-
     def save(self, path: PathLike) -> None:
         arrays = {"positions_m": self.positions_m, "offsets_m": self.offsets_m}
         save_arrays(path, "track", 1, arrays, {"name": self.name})

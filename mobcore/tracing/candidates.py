@@ -240,24 +240,23 @@ def _diffracted(
             _try_pair(geometry, site, s, block, b, wedge, bounds[pair], search)
 
 
-def _strongest(found: Candidates, gathered: np.ndarray, dropped_share: float) -> tuple[Candidates, np.ndarray]:
-    """Drop each point's weakest candidates, and return the rest with the gain dropped at each point."""
+def _weak(found: Candidates, gathered: np.ndarray, dropped_share: float) -> np.ndarray:
+    """[candidate]: whether it is among its point's weakest, which together stay within the share."""
     # Positive floats sort as their bits do.
     order = np.argsort(found.point.astype(np.int64) << 32 | found.gain.view(np.int32))
     point = found.point[order]
     share = found.gain[order] / gathered[point]
     total = np.cumsum(share)
     first = np.searchsorted(point, point)
-    weak = total - (total[first] - share[first]) <= dropped_share
-    dropped = np.bincount(point[weak], found.gain[order[weak]], len(gathered))
-    kept = np.sort(order[~weak])
-    return Candidates(*(field[kept] for field in found)), dropped
+    weak = np.empty(len(order), bool)
+    weak[order] = total - (total[first] - share[first]) <= dropped_share
+    return weak
 
 
 def choose(
     geometry: Geometry, site: End, block: End, wavelength_m: float, dropped_share: float
 ) -> tuple[Candidates, np.ndarray]:
-    """The candidates for a site and a block, and the estimated gain that each point loses without the rest."""
+    """The candidates for a site and a block, and which of them are too weak to be worth solving."""
     max_depth, points = site.planes.shape[1], len(block.points_m)
     count, room = 2**18, 0
     while count > room:
@@ -282,4 +281,5 @@ def choose(
         _mirrored(geometry, site, block, search)
         _diffracted(geometry, site, block, pairs, bounds, order, search)
         count = int(search.tally[0])
-    return _strongest(Candidates(*(field[:count] for field in found)), search.gathered, dropped_share)
+    found = Candidates(*(field[:count].copy() for field in found))
+    return found, _weak(found, search.gathered, dropped_share)

@@ -25,6 +25,9 @@ _SOLVE_BATCH = 400_000
 # Almost coplanar faces and almost collinear wedges give one wave twice, well inside one Fresnel zone.
 _TWIN_DELAY_S = 1e-11
 _TWIN_ANGLE_RAD = 0.02
+_NO_FIELDS = Fields(
+    np.empty(0, np.int64), np.empty((0, 2), np.complex64), np.empty(0, np.float32), *np.empty((2, 0, 3), np.float32)
+)
 
 
 def _blocks(positions_m: np.ndarray, block_m: float) -> Iterator[np.ndarray]:
@@ -63,6 +66,14 @@ def _distinct(link: np.ndarray, fields: Fields, order: np.ndarray) -> np.ndarray
     return kept[:count]
 
 
+def _merged(parts: list[Fields], link: np.ndarray) -> Fields:
+    """Distinct paths, in order of link and delay. `link` is indexed by candidate."""
+    fields = Fields(*map(np.concatenate, zip(*parts, strict=True)))
+    own = link[fields.candidate]
+    kept = _distinct(own, fields, np.argsort(own << 32 | fields.delay_s.view(np.int32), kind="stable"))
+    return Fields(*(field[kept] for field in fields))
+
+
 class Tracer:
     """Finds chains itself and lets Sionna solve them. A site's paths do not depend on the other sites."""
 
@@ -94,23 +105,9 @@ class Tracer:
     def _block(self, points_m: np.ndarray) -> End:
         return build_end(self.scene.geometry, self._discover(points_m, self.settings.block_rays), points_m, self.lit)
 
-    def _solve(self, candidates: Candidates, site: np.ndarray, points_m: np.ndarray) -> Fields:
-        if not len(site):
-            vectors = np.empty((0, 3), np.float32)
-            return Fields(np.empty(0, int), np.empty((0, 2), np.complex64), vectors[:, 0], vectors, vectors)
-        parts = []
-        for batch in np.array_split(np.arange(len(site)), -(-len(site) // _SOLVE_BATCH)):
-            rows = slice(batch[0], batch[-1] + 1)
-            part = Candidates(*(field[rows] for field in candidates))
-            fields = solve(self.scene, part, site[rows], self.sites_m, points_m)
-            parts.append(fields._replace(candidate=batch[fields.candidate]))
-        return Fields(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def trace(self, positions_m: np.ndarray) -> list[Paths]:
-        """Each site's paths to points given as [lane, position, xyz]. Memory grows with the points."""
-        points_m = positions_m.reshape(-1, 3).astype(np.float64)
-        dropped = np.zeros((len(self.sites), len(points_m)), np.float32)
-        chosen, site_of = [], []
+    def _candidates(self, positions_m: np.ndarray, points_m: np.ndarray) -> tuple[Candidates, np.ndarray, np.ndarray]:
+        """All candidates, with each one's site and whether it is weak."""
+        chosen, sites, weak = [], [], []
         with ThreadPoolExecutor(self.threads) as pool:
             for points in _blocks(positions_m, self.settings.block_m):
                 task = partial(
@@ -120,22 +117,39 @@ class Tracer:
                     wavelength_m=self.scene.wavelength_m,
                     dropped_share=self.settings.dropped_share,
                 )
-                for site, (found, lost) in enumerate(pool.map(task, self.sites)):
+                for site, (found, is_weak) in enumerate(pool.map(task, self.sites)):
                     chosen.append(found._replace(point=points[found.point].astype(np.uint32)))
-                    site_of.append(np.full(len(found.point), site, np.uint32))
-                    dropped[site, points] = lost
-        candidates, sites = (
-            Candidates(*map(np.concatenate, zip(*chosen, strict=True))),
-            np.concatenate(site_of),
-        )
-        fields = self._solve(candidates, sites, points_m)
-        link = (sites.astype(np.int64) * len(points_m) + candidates.point)[fields.candidate]
-        kept = _distinct(link, fields, np.argsort(link << 32 | fields.delay_s.view(np.int32), kind="stable"))
-        start = np.searchsorted(link[kept], np.arange(dropped.size + 1))
-        paths = []
-        for site in range(len(self.sites)):
-            own = start[site * len(points_m) : (site + 1) * len(points_m) + 1]
-            rows = kept[own[0] : own[-1]]
-            focus = candidates.focus[fields.candidate[rows]]
-            paths.append(Paths._make([own - own[0], *(field[rows] for field in fields[1:]), focus, dropped[site]]))
+                    sites.append(np.full(len(found.point), site, np.uint32))
+                    weak.append(is_weak)
+        return Candidates(*map(np.concatenate, zip(*chosen, strict=True))), np.concatenate(sites), np.concatenate(weak)
+
+    def _solve(self, candidates: Candidates, site: np.ndarray, points_m: np.ndarray, which: np.ndarray) -> list[Fields]:
+        parts, rows = [], np.flatnonzero(which)
+        for first in range(0, len(rows), _SOLVE_BATCH):
+            batch = rows[first : first + _SOLVE_BATCH]
+            part = Candidates(*(field[batch] for field in candidates))
+            fields = solve(self.scene, part, site[batch], self.sites_m, points_m)
+            parts.append(fields._replace(candidate=batch[fields.candidate]))
+        return parts
+
+    def trace(self, positions_m: np.ndarray) -> list[Paths]:
+        """Each site's paths to points given as [lane, position, xyz]. Memory grows with the points."""
+        points_m = positions_m.reshape(-1, 3).astype(np.float64)
+        candidates, sites, weak = self._candidates(positions_m, points_m)
+        link, links = sites.astype(np.int64) * len(points_m) + candidates.point, len(self.sites) * len(points_m)
+        parts = [_NO_FIELDS, *self._solve(candidates, sites, points_m, ~weak)]
+        # Where Sionna rejects the candidates that made the others look weak, those others count after all.
+        fields = _merged(parts, link)
+        gain = np.bincount(link[fields.candidate], np.abs(fields.coefficient[:, 0]) ** 2, links)
+        dropped = np.bincount(link[weak], candidates.gain[weak], links).astype(np.float32)
+        too_much = dropped > 4 * self.settings.dropped_share * gain
+        fields = _merged([fields, *self._solve(candidates, sites, points_m, weak & too_much[link])], link)
+        dropped[too_much] = 0
+        start, paths = np.searchsorted(link[fields.candidate], np.arange(links + 1)), []
+        for first in range(0, links, len(points_m)):
+            own = start[first : first + len(points_m) + 1]
+            candidate, *columns = (field[own[0] : own[-1]] for field in fields)
+            paths.append(
+                Paths._make([own - own[0], *columns, candidates.focus[candidate], dropped[first:][: len(points_m)]])
+            )
         return paths

@@ -15,7 +15,7 @@ def row(array: np.ndarray, index: int, column: int = 0) -> Vector:
         np.float64(array[index, column]),
         np.float64(array[index, column + 1]),
         np.float64(array[index, column + 2]),
-    )  # type: ignore[return-value]
+    )
 
 
 @inline

@@ -2,6 +2,7 @@ import sys
 
 from mobcore.config.routes import SPLITS
 from mobcore.errors import InputError
+from mobcore.experiments import FIGURES, TABLES, TRANSFER_ARMS, Experiments, Scenario, label
 from mobcore.fingerprint import fingerprint
 from mobcore.plan import Plan
 from mobcore.shipped_files import PACKAGE, ROOT
@@ -13,12 +14,22 @@ except InputError as error:
 study = plan.study
 ENV = str(ROOT / "envs" / "llvm.yaml")
 SETTINGS = study.model_dump(mode="json")
+EXPERIMENTS = {key: SETTINGS[key] for key in ("speeds_kmh", "weights")} | SETTINGS["transfer"]
+experiments = Experiments(**EXPERIMENTS)
 
 
 wildcard_constraints:
     case="ground|uav",
     kind="ground|uav|users",
     route="[a-z0-9-]+",
+    routes="tuned|unseen",
+    split="|".join(SPLITS),
+    speed="[0-9.]+",
+    tuned_for="[0-9.]+|all",
+    objective="hof|rlf",
+    w_pp="[0-9.]+",
+    seed="[0-9]+",
+    method="[a-z0-9_]+",
 
 
 def script_path(name):
@@ -77,3 +88,86 @@ def trace_settings(wildcards):
     }
     tracing = SETTINGS["tracing"] | changes[wildcards.kind]
     return settings("trace_paths", tracing=tracing, frequency_ghz=study.radio.frequency_ghz)
+
+
+def episode_settings(wildcards):
+    lanes_m = SETTINGS["corridors" if wildcards.case == "uav" else "lanes"][wildcards.split]
+    return settings("build_episodes", "episodes", "measurement", "radio", lanes_m=lanes_m)
+
+
+def episode_files(case, routes, split, speeds):
+    return [f"<results>/episodes/{case}/{kind}-{split}-{speed}.npz" for kind in routes for speed in speeds]
+
+
+def episodes_for(split):
+    return lambda wildcards: episode_files(wildcards.case, ["tuned"], split, experiments.speeds_of(wildcards.tuned_for))
+
+
+def test_episodes(wildcards):
+    """Settings are tried at every speed, and policies at their own."""
+    speeds = [wildcards.tuned_for] if wildcards.get("family") == "ppo" else experiments.speeds
+    return episode_files(wildcards.case, ["tuned", "unseen"][: 1 + bool(study.unseen_routes)], "test", speeds)
+
+
+def scenario_of(wildcards):
+    return Scenario(*(wildcards[name] for name in Scenario._fields))
+
+
+def search_settings(name, **values):
+    return lambda wildcards: settings(
+        name, "handover", "link", "box", "turbo", weights=experiments.weights_of(wildcards.w_pp), **values
+    )
+
+
+def ppo_settings(wildcards):
+    return settings(
+        "train_ppo",
+        "handover",
+        "link",
+        weights=experiments.weights_of(wildcards.w_pp),
+        agent=SETTINGS["ppo"]["paper_agent" if wildcards.method == "ppo_paper" else "agent"],
+        training=SETTINGS["ppo"]["training"],
+    )
+
+
+def transfer_source(wildcards):
+    scenario = scenario_of(wildcards)
+    if wildcards.method in TRANSFER_ARMS:
+        return f"<results>/searches/{scenario._replace(tuned_for=experiments.source).folder}/turbo-{wildcards.seed}.npz"
+    if wildcards.method == "ppo_transfer":
+        return f"<results>/policies/{scenario._replace(case='ground').folder}/ppo-{wildcards.seed}.npz"
+    return []
+
+
+def contenders(wildcards):
+    scenario = scenario_of(wildcards)
+    if wildcards.family == "ppo":
+        folder, ground = scenario.folder, scenario._replace(case="ground").folder
+        arms = [f"{folder}/ppo", f"{folder}/ppo_paper"][: 1 + bool(study.ppo.paper_agent)]
+        if scenario.case == "uav":
+            arms = [f"{ground}/ppo", f"{folder}/ppo_transfer", f"{folder}/ppo"]
+        return expand("<results>/policies/{arm}-{seed}.npz", arm=arms, seed=study.ppo.seeds)
+    methods = {"searches": ["random", "turbo", "direct"], "transfer": TRANSFER_ARMS, "gp": ["gp"]}[wildcards.family]
+    names = ["uniform", "ban"] if wildcards.family == "searches" else []
+    names += expand("{method}-{seed}", method=methods, seed=study.seeds)
+    return [f"<results>/searches/{scenario.folder}/{name}.npz" for name in names]
+
+
+def evaluations_for(wildcards):
+    return [f"<results>/evaluations/{file}" for file in experiments.evaluations(wildcards.result)]
+
+
+def all_evaluations():
+    files = [f"<results>/evaluations/{file}" for file in experiments.evaluations("claims")]
+    return files if study.paper and study.routes else []
+
+
+def map_settings():
+    return settings("plot_map", "budget_note", unseen=[route.name for route in study.unseen_routes])
+
+
+PAPER_RESULTS = ["fig1", "tilts", *FIGURES, *TABLES]
+
+
+def target_file(name):
+    return f"<results>/tables/{name}.md" if name in TABLES else f"<results>/figures/{name}.png"

@@ -1,0 +1,41 @@
+"""Replay handovers on a signal log, and print the KPIs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from mobcore.errors import InputError
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", metavar="LOG", help="CSV or xlsx: time_s, cell, rsrp_dbm; or a column per cell")
+    parser.add_argument("--cells", metavar="CSV", help="cell, a3_offset_db, hysteresis_db, ttt_ms; by default set-1")
+    parser.add_argument("--pairs", metavar="CSV", help="cell, neighbour, cio_db")
+    parser.add_argument("--config", metavar="YAML", help="settings under measurement, handover and link")
+    parser.add_argument("--events", metavar="CSV", help="where to write every handover and failure")
+    parser.add_argument("--policy", help="in place of A3: a saved .npz, FILE.py:CLASS, conditional or speed_scaled")
+
+
+def run(args: argparse.Namespace) -> None:
+    from mobcore.config.study import read_study
+    from mobcore.engine.policies import load_policy
+    from mobcore.evaluation.replay import replay
+    from mobcore.inputs.tables import write_table
+
+    inputs = [Path(name).resolve() for name in (args.log, args.cells, args.pairs, args.config) if name]
+    if args.events and Path(args.events).resolve() in inputs:
+        raise InputError(f"--events {args.events} would overwrite an input")
+    study, policy = read_study(args.config), None
+    if args.policy and args.policy.endswith(".npz"):
+        from mobcore.learning.actor import Actor
+
+        policy = Actor.load(args.policy).policy
+    elif args.policy:
+        policy = load_policy(args.policy)
+    result = replay(args.log, args.cells, study, args.pairs or study.pairs, policy)
+    if args.events:
+        write_table(result.events, args.events)
+    for name, value in result.kpis.items():
+        print(f"{name:<20}{value:.6g}")
+    for note in result.notes:
+        print(f"note: {note}", file=sys.stderr)

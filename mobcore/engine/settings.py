@@ -1,0 +1,45 @@
+"""Per-cell A3 settings."""
+
+from copy import deepcopy
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from mobcore.errors import InputError, near
+from mobcore.inputs import cells as cell_tables
+from mobcore.storage import PathLike
+
+SET1, SET5 = (3.0, 480.0), (-1.0, 40.0)
+"""3GPP's two extremes, as (offset in dB, TTT in ms)."""
+
+
+class Settings(NamedTuple):
+    """What the serving cell tells its UEs, indexed by that cell."""
+
+    a3_offset_db: np.ndarray
+    hysteresis_db: np.ndarray
+    ttt_ms: np.ndarray
+    cio_db: np.ndarray
+    """[serving, neighbour]"""
+    ban_ms: float = 0.0
+    """How long after a handover the cell just left is ignored."""
+
+    @classmethod
+    def uniform(cls, cells: int, a3_offset_db: float, ttt_ms: float, ban_ms: float = 0.0) -> Self:
+        offsets_db, ttts_ms = np.full(cells, float(a3_offset_db)), np.full(cells, float(ttt_ms))
+        return cls(offsets_db, np.zeros(cells), ttts_ms, np.zeros((cells, cells)), float(ban_ms))
+
+    @classmethod
+    def read(cls, path: PathLike, cells: list[str], pairs: PathLike | None = None) -> Self:
+        """The settings of these cells, from a cell table and a pair table."""
+        table = cell_tables.settings(cell_tables.read_cell_table(path)).set_index("cell")
+        if missing := [cell for cell in cells if cell not in table.index]:
+            raise InputError(f"{path} lacks cell {missing[0]!r}{near(missing[0], table.index)}")
+        rows = table.index.get_indexer(pd.Index(cells))
+        cio_db = cell_tables.read_pairs(pairs, list(table.index)) if pairs else np.zeros((len(table), len(table)))
+        offsets_db, hystereses_db, ttts_ms = (table[name].to_numpy(float)[rows] for name in cell_tables.SETTINGS)
+        return cls(offsets_db, hystereses_db, ttts_ms, cio_db[np.ix_(rows, rows)])
+
+    def copy(self) -> Self:
+        return deepcopy(self)

@@ -1,0 +1,31 @@
+"""Ray, kept off the network. Import this before Ray itself."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from unittest import mock
+
+# Without the second, Ray finds its own address by pointing a socket at a public DNS server.
+os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+
+import ray
+
+
+@contextmanager
+def local_cluster(runners: int) -> Iterator[None]:
+    """A private cluster on loopback for env runners. With none, Ray is never started."""
+    if not runners:
+        yield
+        return
+    # Ray's sockets live in its temp folder, and a socket's path may have only about 100 bytes.
+    with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as folder:
+        # The dashboard process asks cloud metadata services where it runs, even with usage reports off.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            ray.init(
+                "local", num_cpus=runners, include_dashboard=False, object_store_memory=200_000_000, _temp_dir=folder
+            )
+        try:
+            yield
+        finally:
+            ray.shutdown()

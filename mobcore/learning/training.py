@@ -1,0 +1,110 @@
+"""One PPO run: iterations, checkpoints scored on selection episodes, logs and resume."""
+
+import pickle
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from mobcore.config.ppo import Agent, Training
+from mobcore.engine.settings import Settings
+from mobcore.engine.simulate import simulate
+from mobcore.engine.state import Rules
+from mobcore.episodes.signals import EpisodeSet
+from mobcore.errors import InputError
+from mobcore.evaluation.kpis import TOTALS, reward_per_km
+from mobcore.learning.actor import Actor
+from mobcore.storage import PathLike, load_arrays, save_arrays
+
+
+def _check_source(source: Actor, fresh: Actor) -> None:
+    """Refuse weights that were trained to see something else."""
+    for key in ("observation", "actor", "critic", *(["history"] * (fresh.agent.observation == "paper"))):
+        if (old := getattr(source.agent, key)) != (new := getattr(fresh.agent, key)):
+            raise InputError(f"the checkpoint has {key} {old}, but this study has {new}")
+    if fresh.agent.observation == "paper" and (source.cells, source.streets) != (fresh.cells, fresh.streets):
+        raise InputError("the checkpoint sees the ids of other cells or streets than this study's")
+
+
+def _score(actor: Actor, selection: EpisodeSet, rules: Rules, weights: tuple[float, float]) -> tuple[float, float]:
+    """Minus Eq. 10 per km, and that with the agent's added costs."""
+    totals = (
+        simulate(selection, rules, Settings.uniform(len(selection.cells), 0, 0), actor.policy)
+        .counts[list(TOTALS)]
+        .sum()
+    )
+    added = actor.agent.outage_cost * totals.outage_s + actor.agent.handover_cost * totals.handovers
+    cost = -float(reward_per_km(*weights)(totals))
+    return cost, cost + weights[1] * added / totals.distance_km
+
+
+def train(
+    search: PathLike,
+    selection: EpisodeSet,
+    rules: Rules,
+    weights: tuple[float, float],
+    agent: Agent,
+    training: Training,
+    seed: int,
+    *,
+    source: Actor | None = None,
+    checkpoint: Path | None = None,
+    tensorboard: PathLike | None = None,
+    threads: int = 1,
+    gpus: int = 0,
+) -> Actor:
+    """Train on the episodes in the file `search`, and return the checkpoint that did best on `selection`.
+
+    Each thread after the first runs a Ray env runner.
+    """
+    from tensorboardX import SummaryWriter
+
+    from mobcore.learning.offline_ray import local_cluster
+    from mobcore.learning.rllib import build
+
+    best = Actor(agent, list(dict.fromkeys(selection.table.route)), selection.cells, {})
+    if source:
+        _check_source(source, best)
+    # A failure is the unit of reward, which keeps the critic's targets near 1 under any weights.
+    env_config = {"episodes": str(Path(search).resolve()), "agent": agent, "rules": rules}
+    env_config["weights"] = weights[0] / weights[1], 1.0
+    rows: list[tuple[float, ...]] = []
+    with local_cluster(threads - 1), SummaryWriter(str(tensorboard), write_to_disk=bool(tensorboard)) as board:
+        algorithm = build(agent, training, env_config, seed, threads - 1, gpus)
+        if source:
+            algorithm.start_from(source.weights)
+        if checkpoint and checkpoint.exists():
+            stored, meta = load_arrays(checkpoint, "training", 1)
+            algorithm.learner_group.set_state(pickle.loads(stored.pop("learner").tobytes()))
+            algorithm.share_weights()
+            best, rows = replace(best, weights=stored), meta["rows"]
+        done, ue_s, cpu_s = rows[-1][:3] if rows else (-1, 0.0, 0.0)
+        for iteration in tqdm(
+            range(int(done) + 1, training.iterations + 1), f"PPO, seed {seed}", delay=10, mininterval=10
+        ):
+            if iteration:
+                started_s = time.process_time()
+                figures = algorithm.learn([seed, iteration])
+                ue_s, cpu_s = ue_s + figures["ue_s"], cpu_s + time.process_time() - started_s
+                for name, value in figures.items():
+                    board.add_scalar(f"training/{name}", value, iteration)
+            # Early checks are denser, since that is where transfer shows.
+            if iteration % training.check_every and iteration not in (1, 2, training.iterations):
+                continue
+            actor = replace(best, weights=algorithm.learner_weights)
+            rows.append((iteration, ue_s, cpu_s, *_score(actor, selection, rules, weights)))
+            board.add_scalar("selection/reward_per_km", -rows[-1][3], iteration)
+            if rows[-1][4] <= min(row[4] for row in rows):
+                best = actor
+            if checkpoint:
+                learner = np.frombuffer(
+                    pickle.dumps(algorithm.learner_group.get_state(not_components="learner/metrics_logger")), np.uint8
+                )
+                save_arrays(checkpoint, "training", 1, best.weights | {"learner": learner}, {"rows": rows})
+        algorithm.stop()
+    return replace(
+        best, curve=pd.DataFrame(rows, columns=["iterations", "ue_s", "cpu_s", "objective", "training_cost"])
+    )

@@ -1,0 +1,77 @@
+"""Coordinate descent over legal values, which reruns only the episodes that a cell serves."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mobcore.engine.settings import Settings
+from mobcore.engine.state import Log
+from mobcore.evaluation.kpis import TOTALS, Totals
+from mobcore.search.problem import Scorer
+
+Cost = Callable[[Totals, Settings], float]
+
+
+class Knob(NamedTuple):
+    """A setting of one serving cell, and the values to try."""
+
+    parameter: str
+    at: tuple[int, ...]
+    """(cell,), or (cell, neighbour)."""
+    values: Sequence[float]
+
+
+class Descent:
+    """Settings with their counts on each episode, changed one knob at a time."""
+
+    def __init__(self, scorer: Scorer, settings: Settings) -> None:
+        self.scorer, self.settings, self.evaluations = scorer, settings.copy(), 0
+        self.counts = scorer.counts(settings)
+        self.serves = np.zeros((len(self.counts), len(scorer.cells)), bool)
+        """[episode, cell]"""
+        self._note_cells(np.arange(len(self.counts)))
+
+    def events(self, which: np.ndarray) -> Iterable[tuple[int, np.ndarray, np.ndarray]]:
+        """For each set, its first episode's number, and the final states and the events of these episodes."""
+        for first, simulator in zip(self.scorer.start, self.scorer.simulators, strict=False):
+            own = which[(which >= first) & (which < first + len(simulator.spans))]
+            log = Log.with_room(int(self.counts[own][:, [TOTALS.index("handovers"), TOTALS.index("rlfs")]].sum()))
+            yield first, simulator.run(self.settings, own - first, log), log.events
+
+    def _note_cells(self, which: np.ndarray) -> None:
+        self.serves[which] = False
+        for first, ues, events in self.events(which):
+            self.serves[first + events["episode"], events["source"]] = True
+            self.serves[first + ues["episode"], ues["serving"]] = True
+
+    @property
+    def totals(self) -> Totals:
+        return dict(zip(TOTALS, self.scorer.weight @ self.counts, strict=True))
+
+    def improve(self, knob: Knob, cost: Cost) -> bool:
+        """Set a knob to its best value, if that is better than its present one."""
+        which = np.flatnonzero(self.serves[:, knob.at[0]])
+        if not len(which):
+            return False
+        array, weight = getattr(self.settings, knob.parameter), self.scorer.weight[which]
+        others = self.scorer.weight @ self.counts - weight @ self.counts[which]
+        present = best = array[knob.at]
+        lowest, best_counts = np.nan_to_num(cost(self.totals, self.settings), nan=np.inf, posinf=np.inf), None
+        for value in knob.values:
+            if value != present:
+                array[knob.at] = value
+                counts = self.scorer.counts(self.settings, which)
+                trial = cost(dict(zip(TOTALS, others + weight @ counts, strict=True)), self.settings)
+                self.evaluations += 1
+                if trial < lowest - 1e-12:
+                    lowest, best, best_counts = trial, value, counts
+        array[knob.at] = best
+        if best_counts is not None:
+            self.counts[which] = best_counts
+            self._note_cells(which)
+        return best_counts is not None
+
+    def sweep(self, knobs: Sequence[Knob], cost: Cost, rng: np.random.Generator) -> int:
+        """Try every knob once, in random order, and count those that moved."""
+        return sum(self.improve(knobs[index], cost) for index in rng.permutation(len(knobs)))

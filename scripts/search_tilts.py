@@ -1,0 +1,28 @@
+"""Search for tilts."""
+
+import numpy as np
+
+from mobcore.channel.cells import read_network
+from mobcore.config.antennas import Antennas
+from mobcore.config.radio import Radio
+from mobcore.config.tilts import Tilts
+from mobcore.config.turbo import Turbo
+from mobcore.inputs.tables import write_table
+from mobcore.job import job
+from mobcore.resume import resumable
+from mobcore.search.tilts import search_tilts
+
+with job(globals()) as run, resumable(run) as folder:
+    tilts, rates = search_tilts(
+        read_network(run.input.cells, run.input.masts),
+        [(run.input.users, run.input.user_paths)],
+        list(zip(run.input.corridors, run.input.corridor_paths, strict=True)),
+        run.section(Tilts),
+        run.section(Antennas),
+        run.section(Radio),
+        run.section(Turbo),
+        np.random.default_rng(run.settings["seed"]),
+        folder / "turbo.npz",
+    )
+    write_table(tilts, run.output.tilts)
+    write_table(rates, run.output.rates)
