@@ -8,6 +8,7 @@ from typing import Any
 from mobcore.config.routes import Route
 from mobcore.config.study import find_file, read_yaml, validate
 from mobcore.errors import InputError
+from mobcore.experiments import label
 from mobcore.inputs import cells
 from mobcore.shipped_files import ROOT
 from mobcore.tracing.scene_files import scene_files
@@ -91,3 +92,14 @@ class Plan:
     def slugs(self, routes: str) -> list[str]:
         """The file names of the `tuned` or the `unseen` routes."""
         return [route.slug for route in (self.study.routes if routes == "tuned" else self.study.unseen_routes)]
+
+    def mix(self, tuned_for: str) -> dict[str, dict[str, float]]:
+        """Each tuned route's traffic at each speed: at one speed, or at `all` that the route has."""
+        mixes = {}
+        for route in self.study.routes:
+            shares = route.speeds_kmh or dict.fromkeys(self.study.speeds_kmh, 1.0)
+            shares = shares if tuned_for == "all" else {float(tuned_for): 1.0}
+            mixes[route.name] = {
+                label(speed): route.weight * share / sum(shares.values()) for speed, share in shares.items()
+            }
+        return mixes

@@ -12,5 +12,7 @@ class LogReading(Section):
     """A cell that drops out of the log for no longer than this, and returns, keeps its last value."""
     gap_s: PositiveFloat = 5.0
     """A longer time with no sample at all, and over three periods, ends an episode."""
+    height_m: PositiveFloat = 1.5
+    """The UE's height above the ground, where the model is compared with the logs."""
     block_s: PositiveFloat = 60.0
     """A study of logs alone deals blocks of this length in turn to search, selection and test."""

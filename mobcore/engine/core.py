@@ -40,13 +40,15 @@ def sinr(signals: Signals, period: int, sample: int, rank: int) -> float:
 
 
 @exact_inline
-def _monitor(ue: Any, signals: Signals, rules: Rules, time_ms: float, period: int, sample: int) -> None:
+def _link_rank(ue: Any, signals: Signals, period: int) -> int:
+    return rank_of(signals, period, ue.target if ue.phase == EXECUTING else ue.serving)
+
+
+@exact_inline
+def _monitor(ue: Any, signals: Signals, rules: Rules, time_ms: float, quality: float) -> None:
     """Take one sample of the link. The UE has left its source during execution, so T310 then rests."""
-    if ue.phase == OUT:
-        return
-    executing = ue.phase == EXECUTING
-    quality = sinr(signals, period, sample, rank_of(signals, period, ue.target if executing else ue.serving))
     if quality < rules.q_out:
+        executing = ue.phase == EXECUTING
         if not executing and ue.t310_ms == np.inf:
             ue.t310_ms = time_ms + rules.t310_ms
         ue.outage_ms += min(signals.sample_ms, (ue.due_ms if executing else ue.t310_ms) - time_ms)
@@ -63,7 +65,7 @@ def begin(ue: Any, signals: Signals, rules: Rules, episode: int, first: int, end
     ue.due_ms, ue.t310_ms, ue.joined_ms, ue.outage_ms = np.inf, np.inf, 0.0, 0.0
     ue.handovers = ue.ping_pongs = ue.hofs = ue.rlfs = ue.returns_2s = ue.returns_5s = 0
     ue.epoch += 1
-    _monitor(ue, signals, rules, 0.0, first, signals.total.shape[1] - 1)
+    _monitor(ue, signals, rules, 0.0, sinr(signals, first, signals.total.shape[1] - 1, ue.rank))
 
 
 @exact_inline
@@ -120,20 +122,24 @@ def _expire(ue: Any, signals: Signals, rules: Rules, log: Log, period: int, samp
         _finish(ue, signals, rules, log, kind, time_ms, period, sample)
 
 
-@exact_routine
-def _live_through(ue: Any, signals: Signals, rules: Rules, log: Log) -> None:
+@exact_inline
+def _live_through(ue: Any, signals: Signals, rules: Rules, log: Log, rank: int) -> None:
     """Go sample by sample to the next output. After the last, timers still run, on the last sample."""
-    samples, is_last = signals.total.shape[1], ue.period + 1 == ue.end
+    samples, is_last, start_ms = signals.total.shape[1], ue.period + 1 == ue.end, now_ms(ue, signals)
     period, latest = ue.period, samples - 1
+    if ue.phase == EXECUTING and not is_last:
+        rank = _link_rank(ue, signals, period + 1)
     for sample in range(samples):
-        time_ms = now_ms(ue, signals) + (sample + 1) * signals.sample_ms
+        time_ms = start_ms + (sample + 1) * signals.sample_ms
         while min(ue.due_ms, ue.t310_ms) <= time_ms + 1e-6:
             if not is_last and min(ue.due_ms, ue.t310_ms) >= time_ms - 1e-6:
                 period, latest = ue.period + 1, sample
             _expire(ue, signals, rules, log, period, latest)
+            rank = _link_rank(ue, signals, ue.period + (not is_last))
         if not is_last:
             period, latest = ue.period + 1, sample
-            _monitor(ue, signals, rules, time_ms, period, latest)
+            if ue.phase != OUT:
+                _monitor(ue, signals, rules, time_ms, sinr(signals, period, latest, rank))
 
 
 @exact_inline
@@ -146,6 +152,6 @@ def advance(ue: Any, signals: Signals, rules: Rules, log: Log, target: int, dela
     rank = rank_of(signals, following, ue.serving)
     is_calm = ue.phase == CONNECTED and ue.t310_ms == np.inf and rank >= 0
     if not (is_calm and signals.least_sinr[rank, following] > 1.001 * rules.q_out):
-        _live_through(ue, signals, rules, log)
+        _live_through(ue, signals, rules, log, rank)
         rank = rank_of(signals, following, ue.serving)
     ue.period, ue.rank = ue.period + 1, rank

@@ -31,11 +31,16 @@ class Settings(NamedTuple):
         return cls(offsets_db, np.zeros(cells), ttts_ms, np.zeros((cells, cells)), float(ban_ms))
 
     @classmethod
-    def read(cls, path: PathLike, cells: list[str], pairs: PathLike | None = None) -> Self:
-        """The settings of these cells, from a cell table and a pair table."""
+    def read(
+        cls, path: PathLike, cells: list[str], pairs: PathLike | None = None, others: tuple[float, float] | None = None
+    ) -> Self:
+        """These cells' settings from a cell table and a pair table. `others` is the offset and TTT of any it lacks."""
         table = cell_tables.settings(cell_tables.read_cell_table(path)).set_index("cell")
         if missing := [cell for cell in cells if cell not in table.index]:
-            raise InputError(f"{path} lacks cell {missing[0]!r}{near(missing[0], table.index)}")
+            if not others:
+                raise InputError(f"{path} lacks cell {missing[0]!r}{near(missing[0], table.index)}")
+            filled = {"a3_offset_db": others[0], "hysteresis_db": 0, "ttt_ms": others[1]}
+            table = pd.concat([table, pd.DataFrame(filled, missing)])
         rows = table.index.get_indexer(pd.Index(cells))
         cio_db = cell_tables.read_pairs(pairs, list(table.index)) if pairs else np.zeros((len(table), len(table)))
         offsets_db, hystereses_db, ttts_ms = (table[name].to_numpy(float)[rows] for name in cell_tables.SETTINGS)

@@ -66,7 +66,7 @@ class Outcome:
             outage_s=self.ues["outage_ms"] / 1000,
         )
 
-    @property
+    @cached_property
     def sinr_db(self) -> np.ndarray:
         """[period]: the serving cell's SINR at each output; -inf without service."""
         signals = self.episodes.signals
@@ -108,6 +108,7 @@ class Outcome:
                 "source": names[events["source"]],
                 "target": names[events["target"]],
                 "ping_pong": events["ping_pong"].astype(bool),
+                "is_return": (events["kind"] == HANDOVER) & (events["target"] == events["previous"]),
                 "stay_s": (events["stay_ms"] / 1000).round(6),
                 "sinr_db": sinr_db.round(2),
                 "failure_class": self._failure_classes(events),

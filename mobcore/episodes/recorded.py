@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,6 @@ from mobcore.errors import InputError
 from mobcore.inputs.logs import SignalLog
 from mobcore.legal import LEGAL
 from mobcore.limits import MAX_LOG_SAMPLES
-
-_EARTH_M_PER_DEG = 111_195.0
 
 
 @dataclass(frozen=True)
@@ -127,10 +126,11 @@ class Recording:
             return np.full((len(clock_s), 2), np.nan)
         return np.column_stack([np.interp(clock_s, rows.time_s, rows[axis]) for axis in ("lon", "lat")])
 
-    @property
-    def origin(self) -> np.ndarray:
-        """(lon, lat) of the middle of the logs, or NaN."""
-        return pd.DataFrame(np.concatenate([stretch.lon_lat for stretch in self.stretches])).median().to_numpy()
+    @cached_property
+    def origin(self) -> list[float] | None:
+        """[lat, lon] of the middle of the logs, if they have positions."""
+        middle = pd.DataFrame(np.concatenate([stretch.lon_lat for stretch in self.stretches])).median()
+        return None if middle.isna().any() else middle.tolist()[::-1]
 
     def observed_changes(self) -> pd.DataFrame:
         """`ue`, `time_s`, `source` and `target` of each change of the logged serving cell."""
@@ -174,15 +174,9 @@ class Recording:
         return notes
 
 
-def local_m(lon_lat: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """Metres east and north of an origin; good to 1% across a town."""
-    return (lon_lat - origin) * _EARTH_M_PER_DEG * [np.cos(np.radians(origin[1])), 1]
-
-
 def _episode(
     stretch: Stretch,
     recording: Recording,
-    origin: np.ndarray,
     measurement: Measurement,
     radio: Radio,
     rng: np.random.Generator,
@@ -196,8 +190,12 @@ def _episode(
     power = (rsrp_mw * 10 ** (-radio.element_noise_dbm / 10)).astype(np.float32)
     signals = measure(rsrp_mw, power, recording.sample_ms, measurement, radio.load, rng)
     every = signals.total.shape[1]
-    position_m = local_m(stretch.lon_lat, origin)
-    distance_km = np.linalg.norm(np.diff(position_m, axis=0), axis=1).sum() / 1000 if len(position_m) > 1 else np.nan
+    position_m = stretch.lon_lat
+    if recording.origin and not np.isnan(position_m).any():
+        from mobcore.scene.frame import Frame
+
+        position_m = Frame(*recording.origin).to_scene(position_m)
+    distance_km = np.linalg.norm(np.diff(position_m, axis=0, prepend=position_m[:1]), axis=1).sum() / 1000
     row = {
         "route": stretch.ue,
         "speed_kmh": np.nan,
@@ -216,10 +214,8 @@ def replayable(
     stretches: list[Stretch] | None = None,
 ) -> EpisodeSet:
     """An episode for each stretch. No error is added unless `measurement` asks for it."""
-    origin, chosen = recording.origin, recording.stretches if stretches is None else stretches
-    return EpisodeSet.join(
-        recording.cells, [_episode(part, recording, origin, measurement, radio, rng) for part in chosen]
-    )
+    chosen = recording.stretches if stretches is None else stretches
+    return EpisodeSet.join(recording.cells, [_episode(part, recording, measurement, radio, rng) for part in chosen])
 
 
 def held_out(recording: Recording, block_s: float, splits: int) -> list[list[Stretch]]:

@@ -8,7 +8,7 @@ from mobcore.engine.settings import Settings
 from mobcore.engine.state import Rules
 from mobcore.episodes.signals import EpisodeSet
 from mobcore.experiments import Scenario
-from mobcore.inputs.cells import has_settings, read_cell_table
+from mobcore.inputs.cells import has_settings, read_cell_table, read_pairs
 from mobcore.job import Job
 
 
@@ -27,8 +27,12 @@ def tests_of(run: Job) -> Iterator[tuple[str, EpisodeSet]]:
         yield Path(path).name.split("-")[0], EpisodeSet.load(path)
 
 
-def todays_settings(run: Job, cells: list[str]) -> tuple[Settings, bool]:
+def todays_settings(run: Job, cells: list[str], assume_missing: bool = False) -> tuple[Settings, bool]:
     """The cell table's settings or else the assumed ones, and whether they are assumed."""
+    assumed = run.settings["assumed"]
     if run.input.cells and has_settings(read_cell_table(run.input.cells)):
-        return Settings.read(run.input.cells, cells, run.input.pairs or None), False
-    return Settings.uniform(len(cells), *run.settings["assumed"]), True
+        return Settings.read(
+            run.input.cells, cells, run.input.pairs or None, assumed if assume_missing else None
+        ), False
+    settings = Settings.uniform(len(cells), *assumed)
+    return settings._replace(cio_db=read_pairs(run.input.pairs, cells)) if run.input.pairs else settings, True

@@ -84,7 +84,7 @@ def _plan(
     return figure, axis, colours
 
 
-def _remarks(place: Place, is_stand_in: bool) -> str:
+def remarks_on(place: Place, is_stand_in: bool) -> str:
     remarks = ["The network is a stand-in."] * is_stand_in
     if place.streets:
         remarks += [f"{place.prisms.guessed.mean():.0%} of building heights are guessed.", _CREDIT]
@@ -108,7 +108,7 @@ def fig1(place: Place, cells: pd.DataFrame, cubes: Sequence[Cube], unseen: Seque
         f"Routes take the colour of the site (triangle) with the strongest mean power. {no_path:.1%} of links "
         "have no path."
     )
-    return Plot(figure, numbers, f"{caption} {_remarks(place, is_stand_in)}")
+    return Plot(figure, numbers, f"{caption} {remarks_on(place, is_stand_in)}")
 
 
 def check(place: Place, cells: pd.DataFrame, tracks: Sequence[Track], unseen: Sequence[str], is_stand_in: bool) -> Plot:
@@ -132,7 +132,7 @@ def check(place: Place, cells: pd.DataFrame, tracks: Sequence[Track], unseen: Se
         f"{len(cells)} cells and {numbers.length_m.sum() / 1000:.1f} km of routes; crosses mark the "
         f"{numbers.inside_buildings.sum()} points inside buildings."
     )
-    return Plot(figure, numbers, f"{caption} {_remarks(place, is_stand_in)}")
+    return Plot(figure, numbers, f"{caption} {remarks_on(place, is_stand_in)}")
 
 
 def tilts(chosen: pd.DataFrame, rates: pd.DataFrame) -> Plot:

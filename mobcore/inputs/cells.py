@@ -120,6 +120,17 @@ def settings(table: Table) -> pd.DataFrame:
     )
 
 
+def normalised(table: Table) -> pd.DataFrame:
+    """The whole table, extra columns included, with the numbers that mobcore knows written plainly."""
+    numeric = [
+        name
+        for name in table.text
+        if name in _NAMES and name.endswith(("_m", "_deg", "_db", "_dbm", "_ms", "lat", "lon"))
+    ]
+    columns = {name: (table.numbers if name in numeric else table.strings)(name, required=False) for name in table.text}
+    return pd.DataFrame(columns)
+
+
 def frozen(table: Table) -> pd.Series:
     text = table.strings("frozen", required=False).str.lower()
     table.refuse(~text.isin(_TRUE + _FALSE), "frozen", "{} is neither yes nor no")

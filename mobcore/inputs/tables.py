@@ -221,10 +221,19 @@ def as_text(value: object) -> object:
     return value
 
 
-def write_table(frame: pd.DataFrame, path: PathLike) -> None:
-    """Write CSV, whole or not at all. `read_table` undoes the quote that keeps text from being a formula."""
+def csv_text(frame: pd.DataFrame) -> str:
+    """CSV in which no text is a formula. Both readers here undo the quote that ensures it."""
     frame = frame.rename(columns=as_text)
     for column in frame.select_dtypes(exclude=["number", "bool"]):
         frame[column] = frame[column].map(as_text)
+    return frame.to_csv(index=False, float_format="%.10g")
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     with atomic(path) as draft:
-        frame.to_csv(draft, index=False, float_format="%.10g")
+        draft.write_text(csv_text(frame), encoding="utf-8")
+
+
+def read_own_table(path: PathLike) -> pd.DataFrame:
+    """A table that `write_table` wrote, with `cell` as text."""
+    return pd.read_csv(path, converters={"cell": lambda name: re.sub(f"^'({_FORMULA})", r"\1", name)})

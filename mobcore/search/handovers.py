@@ -61,7 +61,7 @@ class Problem:
                 "objective": [selected[index] for index in (*bests, winner)],
             }
         )
-        return Search(method, seed, self.search.cells, settings(winner), x, y, curve)
+        return Search(method, seed, self.search.cells, settings(winner), self.grid.values(x), y, curve)
 
     def try_all(self, method: str, seed: int | None, x: np.ndarray, ban_ms: float = 0.0) -> Search:
         started_s = time.process_time()
@@ -108,7 +108,9 @@ class Problem:
         optimiser = Optimiser(self.grid.space, self.budget, rng, local=method != "gp")
         if source:
             count = round(BORROWED_SHARE[method] * self.budget.initial_points)
-            optimiser.borrow(source.x[:count], source.y[:count], knows_scenarios=method == "multitask")
+            optimiser.borrow(
+                self.grid.point(source.values[:count]), source.y[:count], knows_scenarios=method == "multitask"
+            )
         optimiser.minimise(lambda x: self.value(self.grid.settings(x)), checkpoint, f"{method}, seed {seed}")
         own = ~optimiser.borrowed
         ranked = (optimiser.ranked() - optimiser.borrowed.sum()).tolist()

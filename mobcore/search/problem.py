@@ -59,11 +59,22 @@ class Grid:
         self.ttts_ms = np.array(within("ttt_ms", box.ttt_ms), float)
         self.space = Space(np.repeat([len(self.offsets_db), len(self.ttts_ms)], cells))
 
-    def settings(self, x: np.ndarray) -> Settings:
-        offset, ttt = self.space.index(x).reshape(2, -1)
-        return Settings.uniform(self.cells, 0, 0)._replace(
-            a3_offset_db=self.offsets_db[offset], ttt_ms=self.ttts_ms[ttt]
+    def values(self, x: np.ndarray) -> np.ndarray:
+        """Offsets in dB and TTTs in ms, for points of the unit cube."""
+        offset, ttt = np.split(self.space.index(x), 2, axis=-1)
+        return np.concatenate([self.offsets_db[offset], self.ttts_ms[ttt]], axis=-1)
+
+    def point(self, values: np.ndarray) -> np.ndarray:
+        """The nearest points of the unit cube."""
+        parts = zip(np.split(values, 2, axis=-1), (self.offsets_db, self.ttts_ms), strict=True)
+        return (
+            np.concatenate([abs(part[..., None] - legal).argmin(-1) for part, legal in parts], axis=-1)
+            * self.space.step
         )
+
+    def settings(self, x: np.ndarray) -> Settings:
+        offsets_db, ttts_ms = self.values(x).reshape(2, -1)
+        return Settings.uniform(self.cells, 0, 0)._replace(a3_offset_db=offsets_db, ttt_ms=ttts_ms)
 
     def uniform_points(self) -> np.ndarray:
         """Every setting that is the same in all cells."""

@@ -16,15 +16,16 @@ class Search:
     seed: int | None
     cells: list[str]
     settings: Settings
-    x: np.ndarray
+    values: np.ndarray
+    """[evaluation, (each cell's offset in dB, then each cell's TTT in ms)], for this scenario alone."""
     y: np.ndarray
-    """Every point evaluated in this scenario, and its objective on the search episodes."""
+    """[evaluation]: the objective on the search episodes."""
     curve: pd.DataFrame
     """At each new best: `iterations`, `ue_s` and `cpu_s` so far, and its `objective` on the selection episodes."""
 
     def save(self, path: PathLike) -> None:
         meta = {"method": self.method, "seed": self.seed, "cells": self.cells, "curve": self.curve.to_dict("list")}
-        save_arrays(path, "search", 1, {"x": self.x, "y": self.y, **self.settings._asdict()}, meta)
+        save_arrays(path, "search", 1, {"values": self.values, "y": self.y, **self.settings._asdict()}, meta)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

@@ -118,6 +118,9 @@ def solve(scene: Scene, candidates: Candidates, site: np.ndarray, sites_m: np.nd
     def table(columns: list[Any]) -> np.ndarray:
         return np.stack([column.numpy() for column in columns], axis=1)
 
-    coefficient = table(parts).view(np.complex64)
-    held = np.flatnonzero(paths.valid.numpy() & np.isfinite(coefficient.sum(1)))
-    return Fields(held, coefficient[held], paths.tau.numpy()[held], table(departure)[held], table(arrival)[held])
+    coefficient, departures, arrivals = table(parts).view(np.complex64), table(departure), table(arrival)
+    # The stock solver never sends a line of sight through the image method, which leaves it no departure.
+    is_direct = candidates.triangles[:, 0] < 0
+    departures[is_direct] = -arrivals[is_direct]
+    held = np.flatnonzero(paths.valid.numpy() & np.isfinite(coefficient.sum(1) + departures.sum(1) + arrivals.sum(1)))
+    return Fields(held, coefficient[held], paths.tau.numpy()[held], departures[held], arrivals[held])

@@ -32,10 +32,10 @@ def survey(xml: PathLike, area: Area | None) -> Place:
     if not len(scene.first_triangle):
         raise InputError(f"{xml} has no ground to stand on; give x_m, y_m and z_m for the cells and routes")
     box = scene.sionna.mi_scene.bbox()
-    low, high = np.array(box.min), np.array(box.max)
+    low, high = np.array(box.min, float), np.array(box.max, float)
     x_m, y_m = (np.linspace(low[k], high[k], min(int((high[k] - low[k]) / _STEP_M) + 2, _MAX_STEPS)) for k in (0, 1))
     xy_m = np.clip(np.stack(np.meshgrid(x_m, y_m, indexing="ij"), -1).reshape(-1, 2), low[:2] + 0.01, high[:2] - 0.01)
-    from_below = mi.Ray3f(mi.Point3f(*map(mi.Float, xy_m.T.copy()), low[2] - 1), mi.Vector3f(0, 0, 1))
+    from_below = mi.Ray3f(mi.Point3f(*map(mi.Float, xy_m.T.copy()), float(low[2]) - 1), mi.Vector3f(0, 0, 1))
     z_m = scene.sionna.mi_scene.ray_intersect_preliminary(from_below).t.numpy() + low[2] - 1
     ground = Ground(x_m, y_m, np.where(np.isfinite(z_m), z_m, low[2]).reshape(len(x_m), len(y_m)))
     packed = scene.geometry.grid.triangles.astype(float).reshape(-1, 3, 3)

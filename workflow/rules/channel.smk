@@ -26,18 +26,18 @@ rule trace_paths:
 rule build_cube:
     """Apply the antennas to a track's paths."""
     input:
-        paths="<results>/paths/{case}/{route}",
-        track="<results>/tracks/{case}/{route}.npz",
+        paths="<results>/paths/{kind}/{route}",
+        track="<results>/tracks/{kind}/{route}.npz",
         masts=MASTS,
         cells=CELL_TABLE,
         patterns=plan.patterns,
-        tilts=lambda wildcards: "<results>/tilts/tilts.csv" if wildcards.case == "uav" else [],
+        tilts=lambda wildcards: "<results>/tilts/tilts.csv" if wildcards.kind == "uav" else [],
     output:
-        directory("<results>/cubes/{case}/{route}.zarr"),
+        directory("<results>/cubes/{kind}/{route}.zarr"),
     log:
-        "<logs>/build_cube/{case}/{route}.log",
+        "<logs>/build_cube/{kind}/{route}.log",
     benchmark:
-        "<benchmarks>/build_cube/{case}/{route}.tsv"
+        "<benchmarks>/build_cube/{kind}/{route}.tsv"
     conda:
         ENV
     threads: 1

@@ -20,7 +20,8 @@ experiments = Experiments(**EXPERIMENTS)
 
 wildcard_constraints:
     case="ground|uav",
-    kind="ground|uav|users",
+    kind="ground|uav|users|logged",
+    folder="tune(/at-[0-9.]+)?",
     route="[a-z0-9-]+",
     routes="tuned|unseen",
     split="|".join(SPLITS),
@@ -58,7 +59,10 @@ TERRAIN = given("terrain", "<resources>/terrain.tif" if DOWNLOADS else None)
 OWN_XML = (study.scene or "").lower().endswith(".xml")
 SCENE = plan.scene_files if OWN_XML else ["<results>/scene/mitsuba"]
 CELL_TABLE = given("cells", "<results>/network/stand-in.csv" if study.routes else None)
+IS_PAPER = study.paper and bool(study.routes)
+TUNINGS = ["tune", *(f"tune/at-{speed}" for speed in experiments.speeds if IS_PAPER)]
 PLACE = "<results>/scene/place.npz"
+RECORDING = "<results>/episodes/logs/recording.json"
 MASTS = "<results>/network/masts.csv"
 
 
@@ -82,6 +86,7 @@ def track_settings(wildcards):
 def trace_settings(wildcards):
     changes = {
         "ground": {},
+        "logged": {},
         # From the air the same roofs are in view for far longer.
         "uav": {"block_m": study.tracing.block_m * 5},
         "users": {"block_rays": min(study.tilts.block_rays, study.tracing.block_rays)},
@@ -158,8 +163,10 @@ def evaluations_for(wildcards):
 
 
 def all_evaluations():
-    files = [f"<results>/evaluations/{file}" for file in experiments.evaluations("claims")]
-    return files if study.paper and study.routes else []
+    files = [f"<results>/evaluations/{file}" for file in experiments.evaluations("claims") if IS_PAPER]
+    if study.policies and study.routes and not IS_PAPER:
+        files.append("<results>/evaluations/ground/fixed.npz")
+    return files + [f"<results>/{folder}/results.npz" for folder in TUNINGS]
 
 
 def map_settings():
@@ -171,3 +178,24 @@ PAPER_RESULTS = ["fig1", "tilts", *FIGURES, *TABLES]
 
 def target_file(name):
     return f"<results>/tables/{name}.md" if name in TABLES else f"<results>/figures/{name}.png"
+
+
+def tuned_for(wildcards):
+    return wildcards.get("folder", "").partition("at-")[2] or "all"
+
+
+def tuning_episodes(split, unseen=True):
+    def files(wildcards):
+        if not study.routes:
+            return [f"<results>/episodes/logs/tuned-{split}.npz"]
+        routes = ["tuned", "unseen"] if split == "test" and unseen and study.unseen_routes else ["tuned"]
+        speeds = {speed for mix in plan.mix(tuned_for(wildcards)).values() for speed in mix}
+        return episode_files("ground", routes, split, sorted(speeds, key=float))
+
+    return files
+
+
+def tune_settings(wildcards):
+    speed = tuned_for(wildcards)
+    values = {"assumed": SETTINGS["tune"]["assumed"], "seed": study.seeds[0], "tuned_for": speed}
+    return settings("tune_network", "tune", "handover", "link", mix=plan.mix(speed), **values)

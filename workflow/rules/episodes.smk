@@ -18,3 +18,70 @@ rule build_episodes:
         episode_settings,
     script:
         script_path("build_episodes")
+
+
+rule split_logs:
+    """Put the logs on a clock, and deal blocks of time to search, selection and test."""
+    input:
+        plan.logs,
+    output:
+        splits=expand("<results>/episodes/logs/tuned-{split}.npz", split=SPLITS),
+        whole="<results>/episodes/logs/whole.npz",
+        recording=RECORDING,
+    log:
+        "<logs>/split_logs.log",
+    benchmark:
+        "<benchmarks>/split_logs.tsv"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(10),
+    params:
+        settings("split_logs", "log_reading", "measurement", "radio", "handover", seed=study.episodes.seed),
+    script:
+        script_path("split_logs")
+
+
+rule place_logs:
+    """Find the spots where the model can be compared with the logs."""
+    input:
+        logs=plan.logs,
+        place=PLACE,
+    output:
+        track="<results>/tracks/logged/spots.npz",
+        measured="<results>/tracks/logged/measured.csv",
+    log:
+        "<logs>/place_logs.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(10),
+    params:
+        settings("place_logs", "log_reading"),
+    script:
+        script_path("place_logs")
+
+
+rule calibrate:
+    """Compare modelled and measured RSRP."""
+    input:
+        cube="<results>/cubes/logged/spots.zarr",
+        measured="<results>/tracks/logged/measured.csv",
+    output:
+        "<results>/tune/calibration.csv",
+    log:
+        "<logs>/calibrate.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(5),
+    params:
+        settings("calibrate", "radio"),
+    script:
+        script_path("calibrate")

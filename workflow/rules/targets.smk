@@ -1,8 +1,27 @@
 rule all:
     default_target: True
     input:
-        [target_file(name) for name in PAPER_RESULTS if study.paper and study.routes],
+        [target_file(name) for name in PAPER_RESULTS if IS_PAPER],
+        expand("<results>/{folder}/tradeoff.png", folder=TUNINGS),
+        "<results>/report.html",
         "<results>/kpis.csv",
+
+
+rule check:
+    input:
+        target_file("check") if study.routes else [],
+        RECORDING if study.logs else [],
+
+
+rule tune:
+    input:
+        "<results>/tune/changes.csv",
+        "<results>/tune/tradeoff.png",
+
+
+rule report:
+    input:
+        "<results>/report.html",
 
 
 rule kpis:
@@ -10,15 +29,10 @@ rule kpis:
         "<results>/kpis.csv",
 
 
-for result in PAPER_RESULTS:
+for result in PAPER_RESULTS if study.routes else []:
 
     rule:
         name:
             result
         input:
             target_file(result),
-
-
-rule check:
-    input:
-        target_file("check"),

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: all setup lint test benchmark
+
+all: setup
+	$(BIN)/snakemake --cores $(CORES) --quiet rules
+
+setup: .venv/ready
+	@$(BIN)/mobcore setup
+
+# The pin of Torch takes its CPU build wherever pip is offered one.
+.venv/ready: envs/mobcore.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r envs/mobcore.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+benchmark: setup
+	$(BIN)/python -m benchmarks $(ARGS)

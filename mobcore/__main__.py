@@ -1,0 +1,5 @@
+"""`python -m mobcore`."""
+
+from mobcore.cli import main
+
+main()

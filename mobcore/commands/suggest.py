@@ -1,0 +1,38 @@
+"""Propose the next live trial with TuRBO, from settings tried and counters observed."""
+
+import argparse
+from pathlib import Path
+
+from mobcore.errors import InputError
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "trials", metavar="CSV", help="trial, cell, a3_offset_db, ttt_ms, handovers, ping_pongs, hofs, rlfs"
+    )
+    parser.add_argument("--out", metavar="CSV", help="where to write the proposal; by default it is printed")
+    parser.add_argument("--count", type=int, default=1, choices=range(1, 33), metavar="N", help="trials to propose")
+    parser.add_argument(
+        "--config", metavar="YAML", help="bounds and frozen cells under tune; the first of weights and seeds"
+    )
+    parser.add_argument("--warm-start", metavar="NPZ", help="a search on the simulator, from results/NAME/searches")
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from mobcore.config.study import read_study
+    from mobcore.inputs.tables import csv_text, write_table
+    from mobcore.search.record import Search
+    from mobcore.search.suggest import read_trials, suggest
+
+    if args.out and Path(args.out).resolve() == Path(args.trials).resolve():
+        raise InputError(f"--out {args.out} would overwrite the trials")
+    study, trials = read_study(args.config), read_trials(args.trials)
+    simulated = Search.load(args.warm_start) if args.warm_start else None
+    rng = np.random.default_rng([study.seeds[0], len(trials)])
+    proposal = suggest(trials, study.tune, study.weights[0], args.count, rng, simulated)
+    if args.out:
+        write_table(proposal, args.out)
+    else:
+        print(csv_text(proposal), end="")

@@ -1,0 +1,42 @@
+"""What the `report` rule knows of its study."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from mobcore.channel.cells import is_stand_in
+from mobcore.engine.simulate import simulate
+from mobcore.episodes.signals import EpisodeSet
+from mobcore.evaluation.jobs import rules_of, todays_settings
+from mobcore.figures.maps import remarks_on
+from mobcore.inputs.cells import read_positions
+from mobcore.inputs.tables import read_own_table
+from mobcore.job import Job
+from mobcore.report.page import Context
+from mobcore.scene.frame import Frame
+from mobcore.scene.place import Place
+
+
+def context_of(run: Job) -> Context:
+    context = Context(run.settings["name"], list(filter(None, [run.settings["budget_note"]])))
+    if run.input.place:
+        place = Place.load(run.input.place)
+        remarks = [remarks_on(place, is_stand_in(run.input.cells)), *context.remarks]
+        if not run.input.calibration:
+            remarks.append(
+                "The model has not been compared with measurements of this place; try the changes on a few cells first."
+            )
+        context = Context(
+            context.name, list(filter(None, remarks)), place.frame, place, read_positions(run.input.masts)
+        )
+    if run.input.calibration:
+        context = replace(context, calibration=read_own_table(run.input.calibration))
+    if run.input.recording:
+        recording, whole = json.loads(Path(run.input.recording).read_bytes()), EpisodeSet.load(run.input.whole)
+        today = todays_settings(run, whole.cells, assume_missing=bool(run.input.place))[0]
+        replayed = simulate(whole, rules_of(run), today).events.rename(columns={"route": "ue"})
+        frame = context.frame if run.input.place else recording["origin"] and Frame(*recording["origin"])
+        context = replace(context, frame=frame, observed=pd.DataFrame(recording["observed"]), replayed=replayed)
+    return context

@@ -1,0 +1,168 @@
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from mobcore.channel.antennas import path_gain
+from mobcore.channel.trace import trace_cube
+from mobcore.config.study import Study
+from mobcore.config.tracing import Tracing
+from mobcore.errors import InputError
+from mobcore.scene.track import Track
+from mobcore.tracing import store
+from mobcore.tracing.backend import Scene
+from mobcore.tracing.routes import trace_into
+from mobcore.tracing.stock import solve_stock
+from mobcore.tracing.tracer import Tracer
+from tests.scenes import boxes_scene, line, town_blocks
+
+QUICK = Tracing(site_rays=60_000, block_rays=30_000)
+SITES_M = np.array([[-31.0, 29.0, 26.0], [88.0, -93.0, 30.0], [3.0, 100.0, 24.0]])
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory):
+    return boxes_scene(tmp_path_factory.mktemp("town"), town_blocks())
+
+
+@pytest.fixture(scope="module")
+def scene(town):
+    return Scene(town, 2e9)
+
+
+def gains_db(paths):
+    return 10 * np.log10([path_gain(site.coefficient[:, 0], site) for site in paths]).T
+
+
+def write_inputs(folder, route, sites_m=SITES_M[:1]):
+    cells = pd.DataFrame(sites_m, columns=["x_m", "y_m", "z_m"]).assign(cell=list("ABC")[: len(sites_m)])
+    cells.to_csv(folder / "cells.csv", index=False)
+    route.to_csv(folder / "route.csv", index=False)
+    return folder / "cells.csv", folder / "route.csv", folder / "out.zarr"
+
+
+def test_free_space_at_100_m(tmp_path):
+    xml = boxes_scene(tmp_path, [], ground=False)
+    trace_cube(xml, *write_inputs(tmp_path, line((100, 0, 10), (100, 0, 10), 1), [[0, 0, 10]]))
+    cube = xr.open_zarr(tmp_path / "out.zarr")
+    assert cube.path_gain_db.dims == ("position", "cell")
+    assert {"x_m", "y_m", "z_m", "cell"} <= set(cube.coords)
+    assert cube.path_gain_db.item() == pytest.approx(-78.5, abs=0.05)
+    assert (cube.path_gain_db + cube.power_dbm).item() + Study().radio.element_share_db == pytest.approx(
+        -60.2, abs=0.06
+    )
+
+
+@pytest.mark.parametrize("site_m", SITES_M)
+def test_paths_equal_the_stock_solver_s(scene, site_m):
+    points_m = np.array([[-70.0, 1.0, 1.5], [2.0, 41.0, 1.5], [20.0, -2.0, 150.0]])
+    settings = QUICK.model_copy(update={"max_depth": 3, "dropped_share": 0})
+    (ours,) = Tracer(scene, site_m[None], settings, 1).trace(points_m[None])
+    coefficients, delays_s = solve_stock(scene.sionna, site_m, points_m, 300_000, max_depth=3)
+    assert np.allclose(np.linalg.norm([ours.departure, ours.arrival], axis=2), 1, atol=1e-4)
+    errors = []
+    for point, (theirs, their_delay_s) in enumerate(zip(coefficients[:, 0], delays_s, strict=True)):
+        own = ours.point == point
+        strong = np.flatnonzero(abs(theirs) > 0.03 * abs(theirs).max())
+        same_length = abs(ours.delay_s[own] - their_delay_s[strong, None]) < 2e-11
+        errors += list(np.where(same_length, abs(ours.coefficient[own, 0] / theirs[strong, None] - 1), np.inf).min(1))
+    # Where the site lights both faces of a wedge, the stock solver's value depends on which one its ray hit.
+    assert np.mean(np.array(errors) < 0.03) >= 0.9
+
+
+def test_gains_do_not_depend_on_batch_direction_threads_or_other_sites(scene):
+    points_m = line((-100, 1, 1.5), (100, 1, 1.5), 101).to_numpy()[None]
+    tracer = Tracer(scene, SITES_M, QUICK, 1)
+    whole_db = gains_db(tracer.trace(points_m))
+    matters = whole_db >= whole_db.max(1, keepdims=True) - 15
+    backward_db = gains_db(tracer.trace(points_m[:, ::-1]))[::-1]
+    pieces_db = np.vstack([gains_db(tracer.trace(piece)) for piece in np.split(points_m, [7, 53], axis=1)])
+    for other_db in (backward_db, pieces_db):
+        assert np.percentile(abs(other_db - whole_db)[matters], 90) < 0.5
+    assert (gains_db(Tracer(scene, SITES_M[1:], QUICK, 2).trace(points_m)) == whole_db[:, 1:]).all()
+
+
+def test_two_fresh_processes_write_the_same_cube(town, tmp_path):
+    cells, route, _ = write_inputs(tmp_path, line((-20, 1, 1.5), (20, 1, 1.5), 41))
+    (tmp_path / "quick.yaml").write_text(f"tracing: {QUICK.model_dump_json()}")
+    for threads in "12":
+        arguments = ["--scene", town, "--cells", cells, "--route", route, "--config", tmp_path / "quick.yaml"]
+        command = [
+            sys.executable,
+            "-m",
+            "mobcore",
+            "trace",
+            *arguments,
+            "--threads",
+            threads,
+            "--out",
+            tmp_path / threads,
+        ]
+        subprocess.run(command, check=True)
+    one, two = (xr.open_zarr(tmp_path / name) for name in "12")
+    assert one.attrs["checksums"] == two.attrs["checksums"]
+    assert np.isfinite(one.path_gain_db).all()
+
+
+def test_enclosed_points_are_named_and_have_no_path(town, tmp_path, caplog):
+    route = pd.DataFrame([(0, 0, 1.5), (30, 30, 1.5), (31, 30, 1.5), (0, 5, -2)], columns=["x_m", "y_m", "z_m"])
+    statistics = trace_cube(town, *write_inputs(tmp_path, route), Study(tracing=QUICK))
+    assert "positions 1-2 (counting from 0) are inside a building" in caplog.text
+    assert "positions 3 (counting from 0) are under the ground" in caplog.text
+    assert statistics["no_path_share"] == 0.75
+    assert statistics["dropped_share_max"] < 0.01
+
+
+def test_a_mast_inside_a_building_leaves_no_output(town, tmp_path):
+    inputs = write_inputs(tmp_path, line((0, 0, 1.5), (1, 0, 1.5), 2), [[30, 30, 5]])
+    with pytest.raises(InputError, match=r"cell A at .* is inside a building"):
+        trace_cube(town, *inputs)
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["cells.csv", "route.csv"]
+
+
+def test_a_folder_that_is_no_cube_is_not_replaced(town, tmp_path):
+    cells, route, _ = write_inputs(tmp_path, line((0, 0, 1.5), (1, 0, 1.5), 2))
+    with pytest.raises(InputError, match="will not be replaced"):
+        trace_cube(town, cells, route, tmp_path)
+    assert cells.exists()
+
+
+def test_only_new_or_damaged_paths_are_traced(town, tmp_path, caplog):
+    caplog.set_level(logging.INFO, "mobcore")
+    track = Track("street", line((0, 0, 1.5), (9, 0, 1.5), 10).to_numpy()[None], np.zeros((1, 2)))
+    cells = pd.DataFrame(SITES_M, columns=["x_m", "y_m", "z_m"]).assign(cell=list("ABC"))
+
+    def traced(run, count):
+        caplog.clear()
+        trace_into(tmp_path / run / "ground" / "street", tmp_path / "cache", town, cells[:count], track, 2e9, QUICK, 1)
+        return caplog.messages[0]
+
+    assert traced("first", 2).startswith("tracing 2 of 2 sites")
+    assert traced("added", 3).startswith("tracing 1 of 3 sites")
+    assert traced("again", 3).startswith("tracing 0 of 3 sites")
+    damaged = tmp_path / "again" / "ground" / "street" / store.file_name(SITES_M[0], 0)
+    whole = store.load_paths(damaged)
+    damaged.write_bytes(damaged.read_bytes()[:500])
+    with pytest.raises(InputError, match=damaged.name):
+        list(store.read_segments(damaged.parent, SITES_M, track.positions_m))
+    assert traced("mended", 3).startswith("tracing 1 of 3 sites")
+    mended = store.load_paths(tmp_path / "mended" / "ground" / "street" / damaged.name)
+    assert (mended.coefficient == whole.coefficient).all()
+
+
+def test_converged_on_the_london_reference(shared):
+    folder = shared / "reference" / "channel"
+    reference = pd.read_csv(folder / "gains.csv").query("route == 'new-bond-street'")
+    sites = pd.read_csv(folder / "cells.csv").set_index("cell").loc[["S1", "S5"]]
+    points_m = reference[["x_m", "y_m", "z_m"]].drop_duplicates().to_numpy()
+    tracer = Tracer(Scene(folder / "scene.xml", 2e9), sites[["x_m", "y_m", "z_m"]].to_numpy(), Tracing(), 2)
+    truth_db = reference.pivot(index="row", columns="cell", values="path_gain_db")
+    matters = truth_db[sites.index].ge(truth_db.max(axis=1) - 15, axis=0).to_numpy()
+    error_db = abs(gains_db(tracer.trace(points_m[None])) - truth_db[sites.index].to_numpy())[matters]
+    assert len(error_db) >= 5
+    assert np.median(error_db) < 0.5
+    assert np.percentile(error_db, 90) < 1.5
