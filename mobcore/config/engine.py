@@ -55,9 +55,9 @@ class Link(Section):
 class Passes(Section):
     """How often every route is travelled at walking pace, for each use."""
 
-    search: PositiveInt = 6
-    selection: PositiveInt = 4
-    test: PositiveInt = 8
+    search: PositiveInt = 8
+    selection: PositiveInt = 6
+    test: PositiveInt = 12
 
 
 class Episodes(Section):
@@ -66,9 +66,11 @@ class Episodes(Section):
     length_m: PositiveFloat = 400.0
     """Each pass is cut into episodes of this length, from a random start."""
     passes: Passes = Passes()
-    fast_factor: float = Field(default=4.0, ge=1)
-    """Fast UEs are cheap and see fewer events, so passes grow by speed / 7.5 km/h, up to this factor."""
+    fast_factor: float = Field(default=10.0, ge=1)
+    """Fast UEs are cheap and see fewer events, so passes grow by speed / 3 km/h, up to this factor."""
     shift_m: float = Field(default=0.25, ge=0, le=0.5)
     """Each episode runs up to this far to one side of its lane, which gives it fresh fading."""
+    heard: int = Field(default=16, ge=2)
+    """A UE follows this many of the strongest cells. The rest only interfere."""
     seed: int = Field(default=0, ge=0)
     """All methods see the same episodes."""

@@ -40,7 +40,7 @@ class PortableAgent(Agent):
 class Training(Section):
     """The budget of one training run."""
 
-    iterations: PositiveInt = 60
+    iterations: PositiveInt = 40
     """Each samples a batch and learns from it."""
     envs: PositiveInt = 128
     """UEs stepped together."""

@@ -29,7 +29,7 @@ class Turbo(Section):
     """Successes in a row that double the side."""
     failures: PositiveInt = 15
     """Failures in a row that halve it."""
-    moved: PositiveFloat = 20.0
+    moved: PositiveFloat = 6.0
     """Variables in which a candidate differs from the centre, on average."""
     refit_every: PositiveInt = 6
     """Steps between fits of the model's hyperparameters. Each step still conditions on all data."""

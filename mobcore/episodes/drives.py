@@ -51,7 +51,7 @@ def drive(
     """Episodes that differ in start, direction, lane, shift and error. A route's do not depend on the others."""
     if measurement.error_db is None:
         measurement = measurement.model_copy(update={"error_db": ERROR_DB})
-    passes = round(getattr(settings.passes, split) * np.clip(speed_kmh / 7.5, 1, settings.fast_factor))
+    passes = round(getattr(settings.passes, split) * np.clip(speed_kmh / 3, 1, settings.fast_factor))
     step_m, episodes = speed_kmh / 3.6 * measurement.sample_ms / 1000, []
     for cube in cubes:
         key = [settings.seed, SPLITS.index(split), round(speed_kmh * 1000), zlib.crc32(cube.name.encode())]
@@ -86,6 +86,7 @@ def drive(
                         radio.load,
                         rng,
                         WEAKEST_RSRP_DBM,
+                        settings.heard,
                     )
                     every = measurement.l1_samples
                     distance_km = len(signals.total) * every * step_m / 1000

@@ -12,7 +12,7 @@ from mobcore.jit import exact_kernel
 from mobcore.storage import PathLike, load_arrays, save_arrays
 
 MAX_HEARD = 32
-"""A UE follows this many of the strongest cells, so memory does not grow with the network."""
+"""By default a UE follows this many of the strongest cells, so memory does not grow with the network."""
 
 
 class Signals(NamedTuple):
@@ -43,10 +43,12 @@ def _l3(l1_dbm: np.ndarray, weight: float) -> np.ndarray:
 
 
 @exact_kernel
-def _rank(cell: np.ndarray, level_dbm: np.ndarray, power: np.ndarray, total: np.ndarray, load: float) -> tuple:
+def _rank(
+    cell: np.ndarray, level_dbm: np.ndarray, power: np.ndarray, total: np.ndarray, load: float, heard: int
+) -> tuple:
     """Signals' first three arrays and the least SINR, from [period, cell] and [period, sample, cell]."""
     periods, samples, cells = power.shape
-    ranks = min(cells, MAX_HEARD)
+    ranks = min(cells, heard)
     ranked_cell, ranked_dbm = np.empty((ranks, periods), np.int16), np.empty((ranks, periods))
     ranked_power, least = np.empty((ranks, periods, samples), np.float32), np.empty((ranks, periods), np.float32)
     order = np.arange(cells)
@@ -73,11 +75,14 @@ def _rank(cell: np.ndarray, level_dbm: np.ndarray, power: np.ndarray, total: np.
     return ranked_cell, ranked_dbm, ranked_power, least
 
 
-def _ranked(cell: np.ndarray, level_dbm: np.ndarray, power: np.ndarray, sample_ms: float, load: float) -> Signals:
+def _ranked(
+    cell: np.ndarray, level_dbm: np.ndarray, power: np.ndarray, rest: Any, sample_ms: float, load: float, heard: int
+) -> Signals:
+    """`rest` is the power, [period, sample], of any cells that are not given."""
     power = np.ascontiguousarray(power, np.float32)
-    total = power.sum(2, dtype=np.float64)
+    total = power.sum(2, dtype=np.float64) + rest
     cell = np.array(np.broadcast_to(cell, level_dbm.shape), np.int16, order="C")
-    cell, level_dbm, power, least = _rank(cell, np.ascontiguousarray(level_dbm), power, total, float(load))
+    cell, level_dbm, power, least = _rank(cell, np.ascontiguousarray(level_dbm), power, total, float(load), heard)
     return Signals(cell, level_dbm, power, total, least, float(sample_ms), float(load))
 
 
@@ -94,6 +99,7 @@ def measure(
     load: float,
     rng: np.random.Generator,
     floor_dbm: float = -np.inf,
+    heard: int = MAX_HEARD,
 ) -> Signals:
     """One episode's signals, from RSRP and from power over noise as [sample, cell]. Zero is no signal."""
     samples = l1_samples(measurement, sample_ms)
@@ -105,7 +111,7 @@ def measure(
         l1_dbm += rng.normal(0, measurement.error_db, l1_dbm.shape)
     weight = 1 - (1 - 2 ** (-measurement.l3_k / 4)) ** (samples * sample_ms / 200)
     power = power[: periods * samples].reshape(periods, samples, cells)
-    return _ranked(np.arange(cells), _l3(l1_dbm, weight), power, sample_ms, load)
+    return _ranked(np.arange(cells), _l3(l1_dbm, weight), power, 0.0, sample_ms, load, heard)
 
 
 def _joined(parts: list[Signals]) -> Signals:
@@ -153,11 +159,9 @@ class EpisodeSet:
         old = self.signals
         shift_db = np.zeros(old.cell.shape) if bias_db is None else bias_db[old.cell]
         power = old.power * (10 ** (shift_db / 10)).astype(np.float32)[..., None]
-        load = old.load if load is None else load
-        return replace(
-            self,
-            signals=_ranked(old.cell.T, (old.level_dbm + shift_db).T, power.transpose(1, 2, 0), old.sample_ms, load),
-        )
+        rest = np.maximum(old.total - old.power.sum(0, dtype=np.float64), 0)
+        ranked = old.cell.T, (old.level_dbm + shift_db).T, power.transpose(1, 2, 0), rest
+        return replace(self, signals=_ranked(*ranked, old.sample_ms, old.load if load is None else load, len(old.cell)))
 
     def save(self, path: PathLike) -> None:
         meta = {"cells": self.cells, "table": self.table.to_dict("list")}

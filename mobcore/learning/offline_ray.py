@@ -6,8 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest import mock
 
-# Without the second, Ray finds its own address by pointing a socket at a public DNS server.
-os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+os.environ.update(
+    RAY_USAGE_STATS_ENABLED="0",
+    # Otherwise Ray finds its own address by pointing a socket at a public DNS server.
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    # Otherwise any stray call starts a default cluster, dashboard and all.
+    RAY_ENABLE_AUTO_CONNECT="0",
+)
 
 import ray
 
@@ -16,7 +21,9 @@ import ray
 def local_cluster(runners: int) -> Iterator[None]:
     """A private cluster on loopback for env runners. With none, Ray is never started."""
     if not runners:
-        yield
+        # RLlib puts its config in Ray's object store even when no worker will fetch it.
+        with mock.patch("ray.put"):
+            yield
         return
     # Ray's sockets live in its temp folder, and a socket's path may have only about 100 bytes.
     with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as folder:

@@ -49,15 +49,18 @@ class Descent:
     def totals(self) -> Totals:
         return dict(zip(TOTALS, self.scorer.weight @ self.counts, strict=True))
 
-    def improve(self, knob: Knob, cost: Cost) -> bool:
-        """Set a knob to its best value, if that is better than its present one."""
+    def improve(self, knob: Knob, cost: Cost, least_gain: float = 0.0) -> bool:
+        """Set a knob to its best value, if that lowers the cost by more than a share of it."""
         which = np.flatnonzero(self.serves[:, knob.at[0]])
         if not len(which):
             return False
         array, weight = getattr(self.settings, knob.parameter), self.scorer.weight[which]
         others = self.scorer.weight @ self.counts - weight @ self.counts[which]
         present = best = array[knob.at]
-        lowest, best_counts = np.nan_to_num(cost(self.totals, self.settings), nan=np.inf, posinf=np.inf), None
+        lowest, best_counts = (
+            np.nan_to_num(cost(self.totals, self.settings), nan=np.inf, posinf=np.inf) * (1 - least_gain),
+            None,
+        )
         for value in knob.values:
             if value != present:
                 array[knob.at] = value
@@ -72,6 +75,6 @@ class Descent:
             self._note_cells(which)
         return best_counts is not None
 
-    def sweep(self, knobs: Sequence[Knob], cost: Cost, rng: np.random.Generator) -> int:
+    def sweep(self, knobs: Sequence[Knob], cost: Cost, rng: np.random.Generator, least_gain: float = 0.0) -> int:
         """Try every knob once, in random order, and count those that moved."""
-        return sum(self.improve(knobs[index], cost) for index in rng.permutation(len(knobs)))
+        return sum(self.improve(knobs[index], cost, least_gain) for index in rng.permutation(len(knobs)))

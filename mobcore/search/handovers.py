@@ -17,7 +17,8 @@ from mobcore.search.record import Search
 
 BORROWED_SHARE = {"transfer50": 0.5, "transfer0": 1.0, "multitask": 1.0}
 """The share of the initial points that each transfer arm takes from the source scenario."""
-_MAX_SWEEPS = 8
+# Direct search takes the large gains first. Small ones may be luck, so the selection episodes say where to stop.
+_LEAST_GAINS = (0.03, 0.01, 0.003, 0.0)
 
 
 @dataclass(frozen=True)
@@ -80,17 +81,18 @@ class Problem:
     def direct(self, start: Settings, seed: int) -> Search:
         """Coordinate descent on the simulator, without a budget: the best value known."""
         started_s, started_ue_s, rng = time.process_time(), self.search.ue_s, np.random.default_rng(seed)
-        descent, rows = Descent(self.search, start), []
+        descent = Descent(self.search, start)
         values = {"a3_offset_db": self.grid.offsets_db.tolist(), "ttt_ms": self.grid.ttts_ms.tolist()}
         knobs = [Knob(name, (cell,), values[name]) for cell in range(self.grid.cells) for name in values]
-        for _ in range(_MAX_SWEEPS):
-            moved = descent.sweep(knobs, lambda totals, _: self.objective(totals), rng)
+        best, rows = start, [(0, 0.0, 0.0, self.value(start, self.selection))]
+        for least_gain in _LEAST_GAINS:
+            descent.sweep(knobs, lambda totals, _: self.objective(totals), rng, least_gain)
+            value = self.value(descent.settings, self.selection)
+            best = descent.settings.copy() if value < rows[-1][-1] else best
             costs = descent.evaluations, self.search.ue_s - started_ue_s, time.process_time() - started_s
-            rows.append((*costs, self.value(descent.settings, self.selection)))
-            if not moved:
-                break
+            rows.append((*costs, min(value, rows[-1][-1])))
         curve = pd.DataFrame(rows, columns=["iterations", "ue_s", "cpu_s", "objective"])
-        return Search("direct", seed, self.search.cells, descent.settings, np.empty((0, 0)), np.empty(0), curve)
+        return Search("direct", seed, self.search.cells, best, np.empty((0, 0)), np.empty(0), curve)
 
     def baselines(self, seeds: Sequence[int], ban_ms: float) -> list[Search]:
         """The best uniform setting, without and with a ban on returning; random search; and direct search."""

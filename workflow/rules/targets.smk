@@ -1,12 +1,3 @@
-rule all:
-    default_target: True
-    input:
-        [target_file(name) for name in PAPER_RESULTS if IS_PAPER],
-        expand("<results>/{folder}/tradeoff.png", folder=TUNINGS),
-        "<results>/report.html",
-        "<results>/kpis.csv",
-
-
 rule check:
     input:
         target_file("check") if study.routes else [],
