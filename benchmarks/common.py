@@ -36,5 +36,13 @@ def command(*words: str | Path, cwd: Path | None = None) -> Usage:
     return Usage(time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def _text(value: Any) -> str:
+    if isinstance(value, str) or pd.isna(value):
+        return value if isinstance(value, str) else ""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def show(title: str, rows: list[dict[str, Any]]) -> None:
-    print(f"\n## {title}\n\n{pd.DataFrame(rows).to_markdown(index=False, floatfmt='.4g')}", flush=True)
+    print(
+        f"\n## {title}\n\n{pd.DataFrame(rows).map(_text).to_markdown(index=False, disable_numparse=True)}", flush=True
+    )

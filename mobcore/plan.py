@@ -1,5 +1,6 @@
 """A study's config, checked against its files as far as a dry run can afford."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -8,25 +9,15 @@ from typing import Any
 from mobcore.config.routes import Route
 from mobcore.config.study import find_file, read_yaml, validate
 from mobcore.errors import InputError
-from mobcore.experiments import label
+from mobcore.experiments import TRANSFER_ARMS, label
 from mobcore.inputs import cells
 from mobcore.shipped_files import ROOT
 from mobcore.tracing.scene_files import scene_files
 
 SHIPPED_POLICIES = ("conditional", "speed_scaled")
 METHODS = (
-    *("set1", "set5", "never", "uniform", "ban", "random", "direct", "turbo", "gp"),
-    *(
-        "transfer50",
-        "transfer0",
-        "multitask",
-        "ppo",
-        "ppo_paper",
-        "ppo_ground",
-        "ppo_transfer",
-        "current",
-        "tuned",
-    ),
+    *("set1", "set5", "never", "uniform", "ban", "random", "direct", "turbo", "gp", *TRANSFER_ARMS),
+    *("ppo", "ppo_paper", "ppo_ground", "ppo_transfer", "current", "tuned"),
 )
 
 
@@ -52,6 +43,9 @@ class Plan:
             for route in study.routes + study.unseen_routes
         }
         self.policies = {name: self._policy(name, source) for name, source in study.policies.items()}
+        self.policy_files = [
+            re.sub(r":\w+$", "", file) for file in self.policies.values() if file not in SHIPPED_POLICIES
+        ]
         self.scene_files = []
         if scene := self.files.get("scene"):
             if not scene.lower().endswith((".xml", ".blend")):
@@ -66,9 +60,13 @@ class Plan:
             raise InputError(f"config: policies: {name!r} is taken, or is not made of letters, digits and _")
         if source in SHIPPED_POLICIES:
             return source
+        if source.endswith(".npz"):
+            return find_file(source, "policies")
         file, colon, class_name = source.rpartition(":")
         if not colon:
-            raise InputError(f"config: policies: {name} must be FILE.py:CLASS, {' or '.join(SHIPPED_POLICIES)}")
+            raise InputError(
+                f"config: policies: {name} must be FILE.py:CLASS, FILE.npz, {' or '.join(SHIPPED_POLICIES)}"
+            )
         return f"{find_file(file, 'policies')}:{class_name}"
 
     @cached_property

@@ -18,20 +18,15 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mobcore.config.study import read_study
-    from mobcore.engine.policies import load_policy
     from mobcore.evaluation.replay import replay
     from mobcore.inputs.tables import write_table
+    from mobcore.learning.actor import load_policy
 
     inputs = [Path(name).resolve() for name in (args.log, args.cells, args.pairs, args.config) if name]
     if args.events and Path(args.events).resolve() in inputs:
         raise InputError(f"--events {args.events} would overwrite an input")
-    study, policy = read_study(args.config), None
-    if args.policy and args.policy.endswith(".npz"):
-        from mobcore.learning.actor import Actor
-
-        policy = Actor.load(args.policy).policy
-    elif args.policy:
-        policy = load_policy(args.policy)
+    study = read_study(args.config)
+    policy = load_policy(args.policy) if args.policy else None
     result = replay(args.log, args.cells, study, args.pairs or study.pairs, policy)
     if args.events:
         write_table(result.events, args.events)

@@ -65,7 +65,7 @@ class Study(Section):
     seeds: list[NonNegativeInt] = Field(default=[0, 1, 2, 3, 4], min_length=1)
     """Each search runs once for each."""
     policies: dict[str, str] = {}
-    """Further methods for every comparison, as NAME: FILE.py:CLASS, or NAME: conditional or speed_scaled."""
+    """Further methods for every comparison, by name: FILE.py:CLASS, a saved .npz, conditional or speed_scaled."""
     budget_note: str = ""
     """Printed under every figure and table, to say that the budget was reduced."""
     gpus: NonNegativeInt = 0

@@ -93,7 +93,7 @@ class SpeedScaled(A3):
         return super().choose()
 
 
-def load_policy(source: str) -> PolicyClass:
+def policy_class(source: str) -> PolicyClass:
     """`conditional`, `speed_scaled`, or FILE.py:CLASS, which runs that file."""
     shipped: dict[str, PolicyClass] = {"conditional": Conditional, "speed_scaled": SpeedScaled}
     if source in shipped:

@@ -1,7 +1,7 @@
 """Plans of the place: Fig. 1, the check of a study's inputs, and the tilts."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ def _plan(
         axis.plot(*street.xy, color="#bbbbbb", linewidth=0.4, zorder=1)
     keys = []
     for number, (name, line_m) in enumerate(lines.items(), 1):
-        style = "--" if name in unseen else "-"
+        style: Literal["--", "-"] = "--" if name in unseen else "-"
         axis.plot(*line_m[:, :2].T, style, color="black", linewidth=0.9, zorder=4)
         axis.annotate(
             str(number),

@@ -90,12 +90,12 @@ class Plot(NamedTuple):
     numbers: pd.DataFrame
     caption: str
 
-    def save(self, png: PathLike, pdf: PathLike, csv: PathLike, note: str = "") -> None:
+    def save(self, png: PathLike, pdf: PathLike, csv: PathLike, *, note: str = "") -> None:
         width = int(self.figure.get_figwidth() * 15)
         self.figure.supxlabel(textwrap.fill(f"{self.caption} {note}".strip(), width), fontsize=8, color="#444444")
         for path, options in ((png, {"dpi": 150}), (pdf, {"metadata": {"CreationDate": None}})):
             with atomic(path) as draft:
-                self.figure.savefig(draft, **options)  # type: ignore[arg-type]
+                self.figure.savefig(draft, **options)
         write_table(self.numbers, csv)
 
 
@@ -104,7 +104,7 @@ class Table(NamedTuple):
     numbers: pd.DataFrame
     caption: str
 
-    def save(self, markdown: PathLike, csv: PathLike, note: str = "") -> None:
+    def save(self, markdown: PathLike, csv: PathLike, *, note: str = "") -> None:
         def as_text(value: object) -> str:
             return re.sub(r"([\\|<>*`\[\]])", r"\\\1", str(value))
 

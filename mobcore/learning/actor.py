@@ -8,6 +8,7 @@ import pandas as pd
 
 from mobcore.config.ppo import Agent
 from mobcore.engine.batch import Batch
+from mobcore.engine.policies import PolicyClass, policy_class
 from mobcore.engine.settings import Settings
 from mobcore.errors import InputError
 from mobcore.learning.observations import Observer, observe_batch
@@ -67,3 +68,8 @@ class Greedy:
             going = asked[self.actor.logits(self.observations[asked]).argmax(1) == 1]
             target[going] = batch.candidate[going]
         return target
+
+
+def load_policy(source: PathLike) -> PolicyClass:
+    """A saved .npz, FILE.py:CLASS, `conditional` or `speed_scaled`."""
+    return Actor.load(source).policy if str(source).endswith(".npz") else policy_class(str(source))

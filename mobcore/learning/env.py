@@ -136,7 +136,7 @@ class HandoverVectorEnv(gym.vector.VectorEnv):
             decision = self.batch.checked(actions)
         else:
             decision = np.where(np.reshape(actions, self.num_envs), _CANDIDATE, -1), *self._at_once
-        observations, rewards = self._advance(decision, self._draw_starts(np.count_nonzero(self._ended)))
+        observations, rewards = self._advance(decision, self._draw_starts(int(np.count_nonzero(self._ended))))
         return observations, rewards, np.zeros(self.num_envs, bool), self._ended.copy(), {}
 
 

@@ -59,7 +59,9 @@ class Tuner:
         self.cap = bounds.max_changes or np.inf
 
     def _changed(self, settings: Settings) -> int:
-        return sum(np.count_nonzero(getattr(settings, name) != getattr(self.today, name)) for name in _PARAMETERS)
+        return int(
+            np.sum([np.count_nonzero(getattr(settings, name) != getattr(self.today, name)) for name in _PARAMETERS])
+        )
 
     def _share(self, totals: Totals, *counters: str) -> float:
         """As a share of today's; a count of none today is taken as one."""
@@ -82,7 +84,7 @@ class Tuner:
 
         knobs = [
             knob(name, (cell,), getattr(self.bounds, name))
-            for cell in np.flatnonzero(self.free)
+            for cell in np.flatnonzero(self.free).tolist()
             for name in _PARAMETERS[:2]
         ]
         if self.bounds.cio_db:

@@ -36,8 +36,16 @@ rule search_baselines:
     output:
         uniform="<results>/searches/{case}/{objective}-w{w_pp}/{tuned_for}/uniform.npz",
         ban="<results>/searches/{case}/{objective}-w{w_pp}/{tuned_for}/ban.npz",
-        random=expand("<results>/searches/{case}/{objective}-w{w_pp}/{tuned_for}/random-{seed}.npz", seed=study.seeds, allow_missing=True),
-        direct=expand("<results>/searches/{case}/{objective}-w{w_pp}/{tuned_for}/direct-{seed}.npz", seed=study.seeds, allow_missing=True),
+        random=expand(
+            "<results>/searches/{case}/{objective}-w{w_pp}/{tuned_for}/random-{seed}.npz",
+            seed=study.seeds,
+            allow_missing=True,
+        ),
+        direct=expand(
+            "<results>/searches/{case}/{objective}-w{w_pp}/{tuned_for}/direct-{seed}.npz",
+            seed=study.seeds,
+            allow_missing=True,
+        ),
     log:
         "<logs>/search_baselines/{case}/{objective}-w{w_pp}/{tuned_for}.log",
     benchmark:
@@ -111,7 +119,7 @@ rule evaluate_fixed:
         tests=test_episodes,
         cells=CELL_TABLE if study.policies else [],
         pairs=given("pairs"),
-        policies=[source.rpartition(":")[0] for source in plan.policies.values() if ":" in source],
+        policies=plan.policy_files,
     output:
         "<results>/evaluations/{case}/fixed.npz",
     log:

@@ -77,6 +77,14 @@ rule write_report:
         mem_mb=growing(3000),
         runtime=growing(10),
     params:
-        settings("write_report", "name", "budget_note", "handover", "link", also=[f"report/{file}" for file in ("report.html.jinja", "report.css", "map.js")], assumed=SETTINGS["tune"]["assumed"]),
+        settings(
+            "write_report",
+            "name",
+            "budget_note",
+            "handover",
+            "link",
+            also=[f"report/{file}" for file in ("report.html.jinja", "report.css", "map.js")],
+            assumed=SETTINGS["tune"]["assumed"],
+        ),
     script:
         script_path("write_report")
