@@ -3,9 +3,13 @@
 from mobcore.channel.cube import Cube
 from mobcore.config.radio import Radio
 from mobcore.evaluation.calibration import calibrate
-from mobcore.inputs.tables import read_own_table, write_table
+from mobcore.frames import load_frames, save_frames
+from mobcore.inputs.tables import write_table
 from mobcore.job import job
 
 with job(globals()) as run:
-    measured_dbm = read_own_table(run.input.measured).pivot(index="spot", columns="cell", values="rsrp_dbm")
-    write_table(calibrate(measured_dbm, Cube(run.input.cube), run.section(Radio)), run.output[0])
+    readings = load_frames(run.input.measured, "spots")["readings"]
+    measured_dbm = readings.pivot(index="spot", columns="cell", values="rsrp_dbm")
+    errors = calibrate(measured_dbm, Cube(run.input.cube), run.section(Radio))
+    save_frames(run.output.stored, "calibration", errors=errors)
+    write_table(errors, run.output.csv)

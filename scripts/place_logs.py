@@ -3,8 +3,8 @@
 from mobcore.config.logs import LogReading
 from mobcore.episodes.recorded import Recording
 from mobcore.evaluation.calibration import spots
+from mobcore.frames import save_frames
 from mobcore.inputs.logs import read_log
-from mobcore.inputs.tables import write_table
 from mobcore.job import job
 from mobcore.scene.place import Place
 
@@ -14,7 +14,5 @@ with job(globals()) as run:
         Recording([*map(read_log, run.input.logs)], reading), Place.load(run.input.place), reading.height_m
     )
     track.save(run.output.track)
-    write_table(
-        measured_dbm.rename_axis("spot").reset_index().melt("spot", var_name="cell", value_name="rsrp_dbm").dropna(),
-        run.output.measured,
-    )
+    readings = measured_dbm.rename_axis("spot").reset_index().melt("spot", var_name="cell", value_name="rsrp_dbm")
+    save_frames(run.output.measured, "spots", readings=readings.dropna())

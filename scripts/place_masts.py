@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from mobcore.frames import save_frames
 from mobcore.inputs.cells import read_positions
-from mobcore.inputs.tables import write_table
 from mobcore.job import job
 from mobcore.scene.network import place_masts
 from mobcore.scene.place import Place
@@ -11,4 +11,4 @@ from mobcore.scene.place import Place
 with job(globals()) as run:
     positions = read_positions(run.input.cells) if run.input.cells else pd.DataFrame(run.settings["masts"])
     masts = place_masts(Place.load(run.input.place), positions, run.settings["source"] or "the stand-in network")
-    write_table(masts, run.output[0])
+    save_frames(run.output[0], "masts", masts=masts)

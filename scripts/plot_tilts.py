@@ -1,8 +1,8 @@
 """Draw the tilts."""
 
 from mobcore.figures.maps import tilts
-from mobcore.inputs.tables import read_own_table
+from mobcore.frames import load_frames
 from mobcore.job import job
 
 with job(globals()) as run:
-    tilts(*map(read_own_table, run.input)).save(*run.output, note=run.settings["budget_note"])
+    tilts(*load_frames(run.input[0], "tilts").values()).save(*run.output, note=run.settings["budget_note"])

@@ -7,7 +7,7 @@ from mobcore.config.antennas import Antennas
 from mobcore.config.radio import Radio
 from mobcore.config.tilts import Tilts
 from mobcore.config.turbo import Turbo
-from mobcore.inputs.tables import write_table
+from mobcore.frames import save_frames
 from mobcore.job import job
 from mobcore.resume import resumable
 from mobcore.search.tilts import search_tilts
@@ -24,5 +24,4 @@ with job(globals()) as run, resumable(run) as folder:
         np.random.default_rng(run.settings["seed"]),
         folder / "turbo.npz",
     )
-    write_table(tilts, run.output.tilts)
-    write_table(rates, run.output.rates)
+    save_frames(run.output[0], "tilts", tilts=tilts, rates=rates)

@@ -1,14 +1,13 @@
 """Turn the logs into episodes."""
 
-import json
-from pathlib import Path
-
 import numpy as np
+import pandas as pd
 
 from mobcore.config.engine import Measurement
 from mobcore.config.logs import LogReading
 from mobcore.config.radio import Radio
 from mobcore.episodes.recorded import Recording, held_out, replayable
+from mobcore.frames import save_frames
 from mobcore.inputs.logs import read_log
 from mobcore.job import job
 
@@ -18,6 +17,6 @@ with job(globals()) as run:
     parts = [*held_out(recording, reading.block_s, len(run.output.splits)), recording.stretches]
     for stretches, path in zip(parts, [*run.output.splits, run.output.whole], strict=True):
         replayable(recording, measurement, run.section(Radio), rng, stretches).save(path)
-    notes = recording.notes(measurement, run.settings["handover"]["ping_pong_ms"])
-    facts = {"notes": notes, "origin": recording.origin, "observed": recording.observed_changes().to_dict("list")}
-    Path(run.output.recording).write_text(json.dumps(facts))
+    notes = pd.DataFrame({"note": recording.notes(measurement, run.settings["handover"]["ping_pong_ms"])}, dtype=str)
+    origin = pd.DataFrame([recording.origin] if recording.origin else [], columns=["lat", "lon"])
+    save_frames(run.output.recording, "recording", notes=notes, origin=origin, observed=recording.observed_changes())

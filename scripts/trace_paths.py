@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mobcore.config.tracing import Tracing
-from mobcore.inputs.cells import read_positions
+from mobcore.frames import load_masts
 from mobcore.job import job
 from mobcore.scene.track import Track
 from mobcore.tracing.routes import trace_into
@@ -14,7 +14,7 @@ with job(globals()) as run:
         run.output[0],
         Path(run.output[0]).parents[2] / "cache" / "paths",
         scene_xml(run.input.scene[0]),
-        read_positions(run.input.masts),
+        load_masts(run.input.masts),
         Track.load(run.input.track),
         run.settings["frequency_ghz"] * 1e9,
         run.section(Tracing),

@@ -2,17 +2,17 @@
 
 import pandas as pd
 
+from mobcore.frames import load_frames, load_masts
 from mobcore.inputs import cells
 from mobcore.storage import PathLike
 
 
 def read_network(table: PathLike, masts: PathLike | None = None, tilts: PathLike | None = None) -> pd.DataFrame:
-    """A cell table's antennas and positions. Tables of masts and of tilts replace those columns."""
+    """A cell table's antennas and positions. Stored masts and tilts replace those columns."""
     antennas = cells.antennas(cells.read_cell_table(table))
     if tilts:
-        chosen = cells.read_cell_table(tilts)
-        antennas["tilt_deg"] = antennas.cell.map(chosen.numbers("tilt_deg").set_axis(chosen.strings("cell")))
-    return antennas.merge(cells.read_positions(masts or table), on="cell", validate="1:1")
+        antennas["tilt_deg"] = antennas.cell.map(load_frames(tilts, "tilts")["tilts"].set_index("cell").tilt_deg)
+    return antennas.merge(load_masts(masts) if masts else cells.read_positions(table), on="cell", validate="1:1")
 
 
 def is_stand_in(table: PathLike) -> bool:

@@ -55,9 +55,9 @@ class Link(Section):
 class Passes(Section):
     """How often every route is travelled at walking pace, for each use."""
 
-    search: PositiveInt = 8
-    selection: PositiveInt = 6
-    test: PositiveInt = 12
+    search: PositiveInt = 12
+    selection: PositiveInt = 10
+    test: PositiveInt = 16
 
 
 class Episodes(Section):

@@ -66,7 +66,7 @@ class Lanes(Section):
     """Height of the centreline above the ground."""
     spacing_m: float = Field(default=1.0, ge=0.05, le=20)
     """Distance between traced points."""
-    search: list[Lane] = Field(default=[(-2, 0), (1, 0)], min_length=1)
+    search: list[Lane] = Field(default=[(-2, 0), (1, 0), (-3, 0), (3, 0)], min_length=1)
     """Lanes that searches and training see."""
     selection: list[Lane] = Field(default=[(0, 0)], min_length=1)
     """Lanes on which finalists and checkpoints are chosen."""

@@ -1,6 +1,5 @@
 """Per-cell A3 settings."""
 
-from copy import deepcopy
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,6 +44,3 @@ class Settings(NamedTuple):
         cio_db = cell_tables.read_pairs(pairs, list(table.index)) if pairs else np.zeros((len(table), len(table)))
         offsets_db, hystereses_db, ttts_ms = (table[name].to_numpy(float)[rows] for name in cell_tables.SETTINGS)
         return cls(offsets_db, hystereses_db, ttts_ms, cio_db[np.ix_(rows, rows)])
-
-    def copy(self) -> Self:
-        return deepcopy(self)

@@ -14,7 +14,8 @@ from mobcore.engine.state import Rules
 from mobcore.episodes.signals import EpisodeSet
 from mobcore.evaluation.kpis import METRICS, TOTALS, Metric, interval, pooled, resampled
 from mobcore.experiments import Scenario
-from mobcore.storage import PathLike, load_arrays, save_arrays
+from mobcore.frames import load_frames, save_frames
+from mobcore.storage import PathLike
 
 LABELS = ("case", "method", "routes", "objective", "w_pp", "tuned_for", "speed_kmh", "seed")
 SINR_STEPS_DB = np.arange(-16, 31)
@@ -72,25 +73,12 @@ class Results:
         )
 
     def save(self, path: PathLike) -> None:
-        arrays = {
-            f"{part}.{name}": column.to_numpy(str if column.dtype == "str" else None)
-            for part in ("counts", "curves")
-            for name, column in getattr(self, part).items()
-        }
-        save_arrays(path, "results", 1, arrays)
+        save_frames(path, "results", counts=self.counts, curves=self.curves)
 
     @classmethod
     def load(cls, *paths: PathLike) -> Self:
-        stored = [load_arrays(path, "results", 1)[0] for path in paths]
-
-        def joined(part: str) -> pd.DataFrame:
-            frames = [
-                {name.removeprefix(part): array for name, array in arrays.items() if name.startswith(part)}
-                for arrays in stored
-            ]
-            return pd.concat(map(pd.DataFrame, frames), ignore_index=True)
-
-        return cls(joined("counts."), joined("curves."))
+        stored = [load_frames(path, "results") for path in paths]
+        return cls(*(pd.concat([one[part] for one in stored], ignore_index=True) for part in ("counts", "curves")))
 
     def of(
         self, scenario: Scenario, method: str | None = None, speed: str = "all", routes: str | None = None

@@ -222,7 +222,7 @@ def as_text(value: object) -> object:
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """CSV in which no text is a formula. Both readers here undo the quote that ensures it."""
+    """CSV in which no text is a formula. `Table.strings` undoes the quote that ensures it."""
     frame = frame.rename(columns=as_text)
     for column in frame.select_dtypes(exclude=["number", "bool"]):
         frame[column] = frame[column].map(as_text)
@@ -232,8 +232,3 @@ def csv_text(frame: pd.DataFrame) -> str:
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     with atomic(path) as draft:
         draft.write_text(csv_text(frame), encoding="utf-8")
-
-
-def read_own_table(path: PathLike) -> pd.DataFrame:
-    """A table that `write_table` wrote, with `cell` as text."""
-    return pd.read_csv(path, converters={"cell": lambda name: re.sub(f"^'({_FORMULA})", r"\1", name)})

@@ -1,18 +1,13 @@
 """What the `report` rule knows of its study."""
 
-import json
 from dataclasses import replace
-from pathlib import Path
-
-import pandas as pd
 
 from mobcore.channel.cells import is_stand_in
 from mobcore.engine.simulate import simulate
 from mobcore.episodes.signals import EpisodeSet
 from mobcore.evaluation.jobs import rules_of, todays_settings
 from mobcore.figures.maps import remarks_on
-from mobcore.inputs.cells import read_positions
-from mobcore.inputs.tables import read_own_table
+from mobcore.frames import load_frames, load_masts
 from mobcore.job import Job
 from mobcore.report.page import Context
 from mobcore.scene.frame import Frame
@@ -28,15 +23,15 @@ def context_of(run: Job) -> Context:
             remarks.append(
                 "The model has not been compared with measurements of this place; try the changes on a few cells first."
             )
-        context = Context(
-            context.name, list(filter(None, remarks)), place.frame, place, read_positions(run.input.masts)
-        )
+        context = Context(context.name, list(filter(None, remarks)), place.frame, place, load_masts(run.input.masts))
     if run.input.calibration:
-        context = replace(context, calibration=read_own_table(run.input.calibration))
+        context = replace(context, calibration=load_frames(run.input.calibration, "calibration")["errors"])
     if run.input.recording:
-        recording, whole = json.loads(Path(run.input.recording).read_bytes()), EpisodeSet.load(run.input.whole)
+        recording, whole = load_frames(run.input.recording, "recording"), EpisodeSet.load(run.input.whole)
         today = todays_settings(run, whole.cells, assume_missing=bool(run.input.place))[0]
         replayed = simulate(whole, rules_of(run), today).events.rename(columns={"route": "ue"})
-        frame = context.frame if run.input.place else recording["origin"] and Frame(*recording["origin"])
-        context = replace(context, frame=frame, observed=pd.DataFrame(recording["observed"]), replayed=replayed)
+        frame = (
+            context.frame if run.input.place else next((Frame(*row) for row in recording["origin"].to_numpy()), None)
+        )
+        context = replace(context, frame=frame, observed=recording["observed"], replayed=replayed)
     return context

@@ -14,34 +14,43 @@ Cost = Callable[[Totals, Settings], float]
 
 
 class Knob(NamedTuple):
-    """A setting of one serving cell, and the values to try."""
+    """Settings of one serving cell that move together, and the values to try."""
 
-    parameter: str
+    parameters: tuple[str, ...]
     at: tuple[int, ...]
     """(cell,), or (cell, neighbour)."""
-    values: Sequence[float]
+    values: Sequence[Sequence[float]]
+
+    def turned(self, settings: Settings, value: Sequence[float]) -> Settings:
+        arrays = {name: getattr(settings, name).copy() for name in self.parameters}
+        for array, number in zip(arrays.values(), value, strict=True):
+            array[self.at] = number
+        return settings._replace(**arrays)
 
 
 class Descent:
     """Settings with their counts on each episode, changed one knob at a time."""
 
     def __init__(self, scorer: Scorer, settings: Settings) -> None:
-        self.scorer, self.settings, self.evaluations = scorer, settings.copy(), 0
+        self.scorer, self.settings, self.evaluations = scorer, settings, 0
         self.counts = scorer.counts(settings)
         self.serves = np.zeros((len(self.counts), len(scorer.cells)), bool)
         """[episode, cell]"""
         self._note_cells(np.arange(len(self.counts)))
 
-    def events(self, which: np.ndarray) -> Iterable[tuple[int, np.ndarray, np.ndarray]]:
+    def _events(self, which: np.ndarray) -> Iterable[tuple[int, np.ndarray, np.ndarray]]:
         """For each set, its first episode's number, and the final states and the events of these episodes."""
         for first, simulator in zip(self.scorer.start, self.scorer.simulators, strict=False):
             own = which[(which >= first) & (which < first + len(simulator.spans))]
             log = Log.with_room(int(self.counts[own][:, [TOTALS.index("handovers"), TOTALS.index("rlfs")]].sum()))
             yield first, simulator.run(self.settings, own - first, log), log.events
 
+    def all_events(self) -> np.ndarray:
+        return np.concatenate([events for *_, events in self._events(np.arange(len(self.counts)))])
+
     def _note_cells(self, which: np.ndarray) -> None:
         self.serves[which] = False
-        for first, ues, events in self.events(which):
+        for first, ues, events in self._events(which):
             self.serves[first + events["episode"], events["source"]] = True
             self.serves[first + ues["episode"], ues["serving"]] = True
 
@@ -54,26 +63,20 @@ class Descent:
         which = np.flatnonzero(self.serves[:, knob.at[0]])
         if not len(which):
             return False
-        array, weight = getattr(self.settings, knob.parameter), self.scorer.weight[which]
+        weight, present = self.scorer.weight[which], [getattr(self.settings, name)[knob.at] for name in knob.parameters]
         others = self.scorer.weight @ self.counts - weight @ self.counts[which]
-        present = best = array[knob.at]
-        lowest, best_counts = (
-            np.nan_to_num(cost(self.totals, self.settings), nan=np.inf, posinf=np.inf) * (1 - least_gain),
-            None,
-        )
-        for value in knob.values:
-            if value != present:
-                array[knob.at] = value
-                counts = self.scorer.counts(self.settings, which)
-                trial = cost(dict(zip(TOTALS, others + weight @ counts, strict=True)), self.settings)
-                self.evaluations += 1
-                if trial < lowest - 1e-12:
-                    lowest, best, best_counts = trial, value, counts
-        array[knob.at] = best
-        if best_counts is not None:
-            self.counts[which] = best_counts
+        lowest = np.nan_to_num(cost(self.totals, self.settings), nan=np.inf, posinf=np.inf) * (1 - least_gain)
+        trials, best = [knob.turned(self.settings, value) for value in knob.values if list(value) != present], None
+        self.evaluations += len(trials)
+        for trial in trials:
+            counts = self.scorer.counts(trial, which)
+            value = cost(dict(zip(TOTALS, others + weight @ counts, strict=True)), trial)
+            if value < lowest - 1e-12:
+                lowest, best = value, (trial, counts)
+        if best:
+            self.settings, self.counts[which] = best
             self._note_cells(which)
-        return best_counts is not None
+        return best is not None
 
     def sweep(self, knobs: Sequence[Knob], cost: Cost, rng: np.random.Generator, least_gain: float = 0.0) -> int:
         """Try every knob once, in random order, and count those that moved."""

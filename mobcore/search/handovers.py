@@ -82,13 +82,15 @@ class Problem:
         """Coordinate descent on the simulator, without a budget: the best value known."""
         started_s, started_ue_s, rng = time.process_time(), self.search.ue_s, np.random.default_rng(seed)
         descent = Descent(self.search, start)
-        values = {"a3_offset_db": self.grid.offsets_db.tolist(), "ttt_ms": self.grid.ttts_ms.tolist()}
-        knobs = [Knob(name, (cell,), values[name]) for cell in range(self.grid.cells) for name in values]
+        values = {"a3_offset_db": self.grid.offsets_db, "ttt_ms": self.grid.ttts_ms}
+        knobs = [
+            Knob((name,), (cell,), values[name][:, None].tolist()) for cell in range(self.grid.cells) for name in values
+        ]
         best, rows = start, [(0, 0.0, 0.0, self.value(start, self.selection))]
         for least_gain in _LEAST_GAINS:
             descent.sweep(knobs, lambda totals, _: self.objective(totals), rng, least_gain)
             value = self.value(descent.settings, self.selection)
-            best = descent.settings.copy() if value < rows[-1][-1] else best
+            best = descent.settings if value < rows[-1][-1] else best
             costs = descent.evaluations, self.search.ue_s - started_ue_s, time.process_time() - started_s
             rows.append((*costs, min(value, rows[-1][-1])))
         curve = pd.DataFrame(rows, columns=["iterations", "ue_s", "cpu_s", "objective"])

@@ -1,8 +1,5 @@
 """The `tune` rule: from a job's episodes to the files that an engineer loads."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -13,6 +10,7 @@ from mobcore.errors import InputError, near
 from mobcore.evaluation.jobs import rules_of, tests_of, todays_settings
 from mobcore.evaluation.results import Contender, Results
 from mobcore.experiments import Scenario
+from mobcore.frames import load_frames
 from mobcore.inputs import cells as cell_tables
 from mobcore.inputs.tables import write_table
 from mobcore.job import Job
@@ -65,7 +63,7 @@ def tune(run: Job) -> None:
     )
     cells = search.cells
     today, is_assumed = todays_settings(run, cells)
-    notes = json.loads(Path(run.input.notes).read_bytes())["notes"] if run.input.notes else []
+    notes = list(load_frames(run.input.notes, "recording")["notes"].note) if run.input.notes else []
     if is_assumed:
         notes.append(
             "Today's settings are assumed, since no cell table gives them: {:g} dB and {:g} ms in every cell.".format(
@@ -75,7 +73,7 @@ def tune(run: Job) -> None:
     target = "ping_pongs" if search.simulators[0].episodes.period_ms < rules.ping_pong_ms else "returns_5s"
     if target != "ping_pongs":
         notes.append("In place of ping-pongs, the tuning minimises returns within 5 s.")
-    proposal = Tuner(search, selection, today, bounds, _frozen(run, cells, bounds), target).propose(rng)
+    proposal = Tuner(search, selection, today, bounds, _frozen(run, cells, bounds), target).propose(rng, run.threads)
     del search, selection
     tests = list(tests_of(run))
     tuned, unseen = ([episodes for kind, episodes in tests if kind == routes] for routes in ("tuned", "unseen"))

@@ -31,7 +31,7 @@ rule build_cube:
         masts=MASTS,
         cells=CELL_TABLE,
         patterns=plan.patterns,
-        tilts=lambda wildcards: "<results>/tilts/tilts.csv" if wildcards.kind == "uav" else [],
+        tilts=lambda wildcards: TILTS if wildcards.kind == "uav" else [],
     output:
         directory("<results>/cubes/{kind}/{route}.zarr"),
     log:
@@ -48,3 +48,28 @@ rule build_cube:
         settings("build_cube", "antennas", "tracing", frequency_ghz=study.radio.frequency_ghz),
     script:
         script_path("build_cube")
+
+
+rule crosscheck:
+    """Compare specular gains with Sionna 0.19 on TensorFlow, which is installed for the purpose (2 GB)."""
+    input:
+        scene=SCENE,
+        masts=MASTS,
+        tracks=expand("<results>/tracks/ground/{route}.npz", route=plan.slugs("tuned")),
+    output:
+        "<results>/crosscheck.csv",
+    log:
+        "<logs>/crosscheck.log",
+    benchmark:
+        "<benchmarks>/crosscheck.tsv"
+    localrule: True
+    conda:
+        ENV
+    threads: 2
+    resources:
+        mem_mb=growing(8000),
+        runtime=growing(60),
+    params:
+        settings("crosscheck", "tracing", also=["crosscheck/in_old_sionna.py"], frequency_ghz=study.radio.frequency_ghz),
+    script:
+        script_path("crosscheck")

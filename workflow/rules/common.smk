@@ -62,8 +62,9 @@ CELL_TABLE = given("cells", "<results>/network/stand-in.csv" if study.routes els
 IS_PAPER = study.paper and bool(study.routes)
 TUNINGS = ["tune", *(f"tune/at-{speed}" for speed in experiments.speeds if IS_PAPER)]
 PLACE = "<results>/scene/place.npz"
-RECORDING = "<results>/episodes/logs/recording.json"
-MASTS = "<results>/network/masts.csv"
+RECORDING = "<results>/episodes/logs/recording.npz"
+MASTS = "<results>/network/masts.npz"
+TILTS = "<results>/network/tilts.npz"
 
 
 def download_settings():

@@ -51,7 +51,7 @@ rule place_logs:
         place=PLACE,
     output:
         track="<results>/tracks/logged/spots.npz",
-        measured="<results>/tracks/logged/measured.csv",
+        measured="<results>/tracks/logged/measured.npz",
     log:
         "<logs>/place_logs.log",
     conda:
@@ -70,9 +70,10 @@ rule calibrate:
     """Compare modelled and measured RSRP."""
     input:
         cube="<results>/cubes/logged/spots.zarr",
-        measured="<results>/tracks/logged/measured.csv",
+        measured="<results>/tracks/logged/measured.npz",
     output:
-        "<results>/tune/calibration.csv",
+        csv="<results>/tune/calibration.csv",
+        stored="<results>/tune/calibration.npz",
     log:
         "<logs>/calibrate.log",
     conda:

@@ -51,8 +51,7 @@ rule plot_fig1:
 rule plot_tilts:
     """Draw the tilts, and rates before and after."""
     input:
-        tilts="<results>/tilts/tilts.csv",
-        rates="<results>/tilts/rates.csv",
+        TILTS,
     output:
         png=report("<results>/figures/tilts.png", caption="../report/figure.rst", category="Figures"),
         pdf="<results>/figures/tilts.pdf",

@@ -9,8 +9,7 @@ rule search_tilts:
         cells=CELL_TABLE,
         patterns=plan.patterns,
     output:
-        tilts="<results>/tilts/tilts.csv",
-        rates="<results>/tilts/rates.csv",
+        TILTS,
     log:
         "<logs>/search_tilts.log",
     benchmark:

@@ -19,7 +19,7 @@ rule tune_network:
         "<benchmarks>/tune_network/{folder}.tsv"
     conda:
         ENV
-    threads: 1
+    threads: 2
     resources:
         mem_mb=growing(3000),
         runtime=growing(15),
@@ -62,7 +62,7 @@ rule write_report:
         masts=MASTS if study.routes else [],
         recording=RECORDING if study.logs else [],
         whole="<results>/episodes/logs/whole.npz" if study.logs else [],
-        calibration="<results>/tune/calibration.csv" if study.logs and study.routes else [],
+        calibration="<results>/tune/calibration.npz" if study.logs and study.routes else [],
     output:
         html=report("<results>/report.html", caption="../report/tune.rst", category="Tuning"),
         geojson="<results>/tune/hot-spots.geojson",

@@ -1,0 +1,30 @@
+"""Running studies as a user does."""
+
+import os
+import re
+import subprocess
+import sys
+
+MOBCORE = [sys.executable, "-m", "mobcore"]
+
+
+def run(folder, *words, fails=False, command=(*MOBCORE, "run"), preexec_fn=None, **variables):
+    """All that the command printed."""
+    done = subprocess.run(
+        [*command, *map(str, words)],
+        cwd=folder,
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=preexec_fn,
+        timeout=1200,
+    )
+    assert bool(done.returncode) == fails, done.stdout[-4000:]
+    return done.stdout
+
+
+def planned(folder, *words, **options):
+    """The rules that a dry run would run, other than targets."""
+    printed = run(folder, *words, "--dry-run", **options)
+    return set(re.findall(r"^(?:local)?rule (\w+):$", printed, re.MULTILINE)) - {"all", "default"}
