@@ -1,6 +1,7 @@
 """Ray, kept off the network. Import this before Ray itself."""
 
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ def local_cluster(runners: int) -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as folder:
         # The dashboard process asks cloud metadata services where it runs, even with usage reports off.
         with mock.patch("ray._private.node.Node.start_api_server"):
+            # Without a token of its own, the cluster would leave one in the user's home.
+            os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
             ray.init(
                 "local", num_cpus=runners, include_dashboard=False, object_store_memory=200_000_000, _temp_dir=folder
             )

@@ -1,0 +1,60 @@
+"""A study from measurements alone, from `mobcore init` to its report."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from mobcore.api import replay
+from tests.browser import open_report
+from tests.running import MOBCORE, run
+from tests.signals import long_log, road_dbm
+
+NAMES = {"C0": "<b>west</b>", "C1": "=1+1"}
+
+
+def study_of(folder, **config):
+    run(folder, "init", ".", command=MOBCORE)
+    template = yaml.safe_load((folder / "config.yaml").read_text())
+    kept = {key: value for key, value in template.items() if key not in ("map", "routes")}
+    (folder / "config.yaml").write_text(yaml.safe_dump(kept | config))
+    run(folder)
+    return folder / "results" / "study"
+
+
+def test_a_drive_test_gives_tables_to_load_and_a_report(tmp_path):
+    rng = np.random.default_rng(0)
+    log = long_log(np.concatenate([road_dbm(rng, 410)[:: (-1) ** trip] for trip in range(30)]))
+    log = log.replace({"cell": NAMES}).assign(lat=60.17, lon=24.94 + 1e-4 * abs(log.time_s % 164 - 82))
+    log.to_csv(tmp_path / "drive.csv", index=False)
+    cells = pd.DataFrame({"cell": [*NAMES.values(), "C2", "C3", "far"], "a3_offset_db": 0.0, "ttt_ms": 40, "note": "x"})
+    cells.to_csv(tmp_path / "cells.csv", index=False, sep=";")
+    link = {"q_out_db": -20, "q_in_db": -18}
+    results = study_of(tmp_path, logs=["drive.csv"], cells="cells.csv", tune={"frozen": ["C3"]}, link=link)
+
+    listed, updated = (pd.read_csv(results / "tune" / name) for name in ("changes.csv", "cells.csv"))
+    assert list(listed) == ["cell", "neighbour", "parameter", "old", "new"]
+    assert set(listed.cell) == {"<b>west</b>", "'=1+1", "C2"}
+    for row in listed[listed.parameter != "cio_db"].itertuples():
+        assert updated.set_index("cell").at[row.cell, row.parameter] == row.new
+    assert updated.iloc[3:][list(cells)].equals(cells.iloc[3:].astype(updated.dtypes[list(cells)]))
+    before, after = (
+        replay(tmp_path / "drive.csv", table, pairs=pairs).kpis.ping_pongs
+        for table, pairs in ((tmp_path / "cells.csv", None), (results / "tune/cells.csv", results / "tune/pairs.csv"))
+    )
+    assert after < before / 2
+
+    spots = json.loads((results / "tune" / "hot-spots.geojson").read_text())["features"]
+    assert spots[0]["geometry"]["coordinates"] == pytest.approx([24.944, 60.17], abs=0.005)
+    seen = open_report(results / "report.html", tmp_path)
+    assert seen["errors"] == []
+    assert "<b>west</b>" in seen["text"]
+
+
+def test_a_coarse_flight_says_what_it_cannot_show(shared, tmp_path):
+    results = study_of(tmp_path, logs=[str(shared / "samples" / "uav-flight.csv")])
+    page = (results / "report.html").read_text()
+    assert "Ping-pongs cannot be resolved at this rate" in page
+    assert "settings are assumed" in page

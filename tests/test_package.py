@@ -1,0 +1,69 @@
+"""The package as a whole: its layers, its start-up, its dry runs and its manual."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from mobcore.fingerprint import modules_behind
+from mobcore.shipped_files import PACKAGE, ROOT
+from tests.running import planned, run
+from tests.tiny import write_study
+
+STAGES = ["inputs", "scene", "tracing", "channel", "episodes", "engine", "evaluation", "search", "figures", "report"]
+HEAVY = {"bpy", "mitsuba", "ray", "sionna", "snakemake", "torch"}
+
+
+def stages_behind(stage):
+    return {file.parent.name for file in modules_behind(*(PACKAGE / stage).glob("*.py"))} - {"mobcore", "config"}
+
+
+@pytest.mark.parametrize("place", range(len(STAGES)))
+def test_a_stage_imports_only_from_stages_before_it(place):
+    assert stages_behind(STAGES[place]) <= {*STAGES[: place + 1], "optim"}
+
+
+def test_the_optimisers_know_nothing_of_radio():
+    assert stages_behind("optim") == {"optim"}
+
+
+@pytest.mark.parametrize("module", ["api", "plan", "search.tuning_job", "learning.rllib", "report.jobs"])
+def test_fingerprints_cover_what_python_really_imports(module):
+    code = f"import sys, mobcore.{module}\nfor one in [*sys.modules.values()]: print(getattr(one, '__file__', ''))"
+    files = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    own = PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+    imported = {file for file in files if file.startswith(f"{PACKAGE}/") and not file.endswith("__init__.py")}
+    assert {str(own)} < imported <= set(map(str, [own, *modules_behind(own)]))
+
+
+def test_the_api_loads_no_heavy_library():
+    code = "import sys, mobcore.api, mobcore.plan; print(*sys.modules)"
+    assert not HEAVY & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_a_dry_run_of_london_downloads_nothing(tmp_path):
+    rules = planned(tmp_path, "--configfile", ROOT / "config" / "london.yaml")
+    assert {"download_map", "trace_paths", "train_ppo"} <= rules
+    assert not (tmp_path / "resources").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"sedes": [1]}, "unknown key sedes; did you mean 'seeds'"),
+        ({"cells": "absent.csv"}, "absent.csv does not exist"),
+        ({"cells": "cells.csv"}, "cells.csv, row 2, column ttt_ms: 500 is not a legal ttt_ms"),
+    ],
+)
+def test_a_dry_run_names_what_is_wrong_in_one_line(tmp_path, changes, message):
+    (tmp_path / "cells.csv").write_text("cell,a3_offset_db,ttt_ms\nA,3,500\n")
+    printed = run(write_study(tmp_path, **changes), "--dry-run", fails=True)
+    assert message in printed.splitlines()[-1]
+    assert "Traceback" not in printed
+
+
+def test_an_unknown_street_stops_check_with_near_names(tmp_path):
+    printed = run(write_study(tmp_path, unseen_routes=["Bak Lane"]), "check", fails=True)
+    assert re.search("^error: .*Bak Lane.*did you mean 'Back Lane'", printed, re.MULTILINE)
+    assert "Traceback" not in printed

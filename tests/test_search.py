@@ -1,0 +1,143 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mobcore.api import InputError, Problem, Rules, Settings, Tuner, Turbo, changes, read_trials, suggest
+from mobcore.cli import main
+from mobcore.config.searches import Box, Tune
+from mobcore.evaluation.kpis import objective
+from mobcore.legal import LEGAL
+from mobcore.search.descent import Descent, Knob
+from mobcore.search.evidence import gather
+from mobcore.search.problem import Grid, Scorer
+from mobcore.search.tune import Proposal
+from tests.signals import episodes_of, road_dbm
+
+RULES = Rules.of()
+TODAY = Settings.uniform(5, 0, 80)
+
+
+@pytest.fixture(scope="module")
+def splits():
+    """Drives past four cells. A fifth is never strong enough to serve."""
+    rng = np.random.default_rng(0)
+    traces = [np.column_stack([road_dbm(rng), np.full(600, -150)]) for _ in range(90)]
+    return [episodes_of(traces[first::3]) for first in range(3)]
+
+
+@pytest.fixture
+def problem(splits):
+    scorers = (Scorer([episodes], RULES) for episodes in splits[:2])
+    return Problem(*scorers, Grid(5, Box()), objective("rlf", 9, 1), Turbo(evaluations=32, initial_points=12))
+
+
+def propose(splits, today=TODAY, frozen=(), threads=1, **bounds):
+    scorers = (Scorer([episodes], RULES) for episodes in splits[:2])
+    tuner = Tuner(*scorers, today, Tune(**bounds), np.isin(range(5), frozen), "ping_pongs")
+    return tuner.propose(np.random.default_rng(0), threads)
+
+
+def evidence_for(splits, today, proposal):
+    return gather(today, proposal, "ping_pongs", splits[2:], [], RULES, {}, Tune(), [], np.random.default_rng(0))
+
+
+def test_rerunning_only_a_cell_s_episodes_gives_the_counts_of_a_whole_run():
+    rng = np.random.default_rng(1)
+    scorer = Scorer([episodes_of([road_dbm(rng)[start : start + 150] for start in range(0, 450, 30)])] * 2, RULES)
+    descent = Descent(scorer, Settings.uniform(4, 0, 80))
+    knobs = [Knob(("a3_offset_db",), (cell,), [[1], [3]]) for cell in range(4)]
+    assert descent.sweep(knobs, lambda totals, _: totals["ping_pongs"], rng) == 4
+    assert not descent.serves.all(0).any()
+    assert np.array_equal(descent.counts, scorer.counts(descent.settings))
+
+
+def test_the_baselines_keep_their_definitions(problem):
+    uniform, ban, random, direct = problem.baselines([0], ban_ms=1000)
+    assert (len(uniform.y), len(random.y)) == (81, 32)
+    assert np.ptp(uniform.settings.a3_offset_db) == np.ptp(uniform.settings.ttt_ms) == 0
+    assert problem.search.totals(ban.settings)["ping_pongs"] == 0
+    assert problem.value(direct.settings, problem.selection) <= problem.value(uniform.settings, problem.selection)
+
+
+@pytest.mark.parametrize(("method", "own"), [("transfer50", 26), ("transfer0", 20), ("multitask", 20)])
+def test_a_transfer_reports_only_what_it_measured_on_the_target(problem, method, own):
+    source = problem.random(0)
+    source.y[:] -= 100
+    found = problem.bayesian(method, 0, source)
+    assert len(found.y) == own
+    assert found.y.tolist() == [problem.value(problem.grid.settings(x)) for x in problem.grid.point(found.values)]
+    assert (found.values == np.concatenate([found.settings.a3_offset_db, found.settings.ttt_ms])).all(1).any()
+
+
+def test_tuning_cuts_ping_pongs_with_legal_values_and_spares_idle_and_frozen_cells(splits):
+    proposal = propose(splits, frozen=[1], a3_offset_db=(0, 4), cio_db=2)
+    listed = changes(TODAY, proposal.settings, splits[0].cells)
+    assert set(listed.cell) == {"C0", "C2", "C3"}
+    for name, (least, most) in {"a3_offset_db": (0, 4), "ttt_ms": (40, 640), "cio_db": (-2, 2)}.items():
+        assert all(new in LEGAL[name] and least <= new <= most for new in listed.new[listed.parameter == name])
+    evidence = evidence_for(splits, TODAY, proposal)
+    main_rows = evidence.comparisons.query("kind == 'main'").set_index("measure")
+    assert evidence.is_gain
+    assert main_rows.change_pct.ping_pongs < -50
+    assert (main_rows.new_count <= main_rows.old_count).all()
+
+
+def test_a_cap_holds_and_threads_change_nothing(splits):
+    one, two = (propose(splits, threads=threads, max_changes=2).settings for threads in (1, 2))
+    assert len(changes(TODAY, one, splits[0].cells)) == 2
+    assert changes(one, two, splits[0].cells).empty
+
+
+def test_a_network_without_ping_pongs_is_left_alone(splits):
+    today = Settings.uniform(5, 3, 1280)
+    proposal = propose(splits, today)
+    assert changes(today, proposal.settings, splits[0].cells).empty
+    assert not evidence_for(splits, today, proposal).is_gain
+
+
+def test_fewer_ping_pongs_at_the_price_of_failures_is_no_gain(splits):
+    reckless = Settings.uniform(5, 15, 5120)
+    evidence = evidence_for(splits, TODAY, Proposal(reckless, reckless, []))
+    assert not evidence.is_gain
+    assert evidence.recommended is TODAY
+    flagged = evidence.comparisons.query("kind == 'route' and measure == 'failures' and worse")
+    assert sorted(flagged.check) == ["street 0", "street 1"]
+
+
+def observed(trial):
+    """A live network whose ping-pongs fall as offsets near 4 dB and TTTs 320 ms."""
+    trouble = (trial.a3_offset_db - 4) ** 2 + 4 * np.log2(trial.ttt_ms / 320) ** 2
+    return trial.assign(handovers=1000, ping_pongs=np.rint(5 * trouble), hofs=0, rlfs=2)
+
+
+FIRST = observed(pd.DataFrame({"trial": "today", "cell": ["C0", "C1", "C2"], "a3_offset_db": 0.0, "ttt_ms": 80.0}))
+
+
+def test_live_trials_improve_on_today_and_leave_frozen_cells():
+    trials, rng = FIRST, np.random.default_rng(0)
+    for _ in range(8):
+        proposed = suggest(trials, Tune(frozen=["C2"]), (9, 1), 2, rng)
+        trials = pd.concat([trials, observed(proposed.astype({"trial": str}))])
+    assert trials.trial.nunique() == 17
+    assert trials[trials.cell == "C2"].ttt_ms.eq(80).all()
+    assert trials.ttt_ms.isin(LEGAL["ttt_ms"]).all() and trials.a3_offset_db.isin(LEGAL["a3_offset_db"]).all()
+    ping_pongs = trials[trials.cell != "C2"].groupby("trial").ping_pongs.sum()
+    assert ping_pongs.min() < ping_pongs.today / 4
+
+
+def test_the_command_starts_from_a_search_on_the_simulator(problem, tmp_path, capsys):
+    FIRST.to_csv(tmp_path / "trials.csv", index=False, sep=";")
+    problem.random(0).save(tmp_path / "search.npz")
+    main(["suggest", str(tmp_path / "trials.csv"), "--warm-start", str(tmp_path / "search.npz")])
+    proposed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert proposed.cell.tolist() == ["C0", "C1", "C2"]
+    assert proposed.handovers.isna().all()
+    assert proposed.a3_offset_db.sum() > 0
+
+
+def test_a_trial_that_lacks_a_cell_is_refused(tmp_path):
+    pd.concat([FIRST, FIRST[:2].assign(trial=2)]).to_csv(tmp_path / "trials.csv", index=False)
+    with pytest.raises(InputError, match="trial 2 lacks cell 'C2'"):
+        read_trials(tmp_path / "trials.csv")
