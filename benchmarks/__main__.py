@@ -6,15 +6,18 @@ import os
 import tempfile
 from pathlib import Path
 
-NAMES = ("replay", "tracing", "turbo", "ppo", "features", "scale")
+NAMES = ("replay", "tracing", "turbo", "ppo", "features", "rules", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
-parser.add_argument("--data", type=Path, default=Path("../shared"), help="the folder that holds reference/channel")
+parser.add_argument("--channel", type=Path, help="for tracing: scene.xml, cells.csv, routes/*.csv and gains.csv")
+parser.add_argument("--study", type=Path, default=Path("results/helsinki"), help="a finished study's results")
 args = parser.parse_args()
 if unknown := set(args.names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}")
+if {"turbo", "ppo", "rules"} & {*(args.names or NAMES)} and not (args.study / "episodes").is_dir():
+    parser.error(f"{args.study} holds no finished study; run make first")
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 for name in args.names or NAMES:
     with tempfile.TemporaryDirectory() as scratch:
-        importlib.import_module(f"benchmarks.{name}").main(Path(scratch), args.data.resolve())
+        importlib.import_module(f"benchmarks.{name}").main(Path(scratch), args)

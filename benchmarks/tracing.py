@@ -1,5 +1,6 @@
 """`mobcore trace` with its defaults against stock Sionna, on the London reference scene, one thread each."""
 
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
@@ -48,10 +49,9 @@ def _accuracy(name: str, pairs: list[tuple[np.ndarray, np.ndarray]]) -> dict[str
     }
 
 
-def main(scratch: Path, data: Path) -> None:
-    folder = data / "reference" / "channel"
-    if not folder.is_dir():
-        print(f"\nSkipping tracing, since {folder} is absent.")
+def main(scratch: Path, args: Namespace) -> None:
+    if not (folder := args.channel):
+        print("\nSkipping tracing, which needs --channel.")
         return
     reference, cells = pd.read_csv(folder / "gains.csv"), pd.read_csv(folder / "cells.csv")
     scene, sites_m = Scene(folder / "scene.xml", 2e9), cells[XYZ].to_numpy()

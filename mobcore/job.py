@@ -52,7 +52,9 @@ def job(script_globals: Mapping[str, Any]) -> Iterator[Job]:
                 given.params[0],
             )
         except (InputError, OSError) as error:
-            logger.error("error: %s", error)
+            # A full disk's error names no file.
+            is_nameless = isinstance(error, OSError) and not error.filename
+            logger.error("error: %s%s", f"{given.output[0]}: " * is_nameless, error)
             sys.exit(1)
         except Exception:
             logger.exception("failed")

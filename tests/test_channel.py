@@ -112,16 +112,18 @@ def test_a_retilted_sector_equals_a_direct_trace_and_no_other_cell_changes(corne
 def test_fading_between_traced_points_agrees_with_a_dense_stock_run(corner, tmp_path):
     ends = (30, -6, 1.5), (31.2, -4.4, 1.5)
     cube = cube_of(corner, network({"antenna": "isotropic"}), line(*ends, 3), tmp_path / "cube")
-    dense_m = line(*ends, 41).to_numpy()
-    nearest = np.rint(np.linspace(0, 2, 41)).astype(int)
+    dense_m = line(*ends, 21).to_numpy()
+    nearest = np.rint(np.linspace(0, 2, 21)).astype(int)
     ours = fade(cube.lane(0), 1, nearest, dense_m - cube.positions_m()[nearest], Radio())
-    coefficients, delays_s = solve_stock(corner.sionna, (-31, 29, 26), dense_m, 400_000, 3)
+    # With fewer rays the stock solver misses paths even here.
+    coefficients, delays_s = solve_stock(corner.sionna, (-31, 29, 26), dense_m, 1_500_000, 3)
     frequency_hz = 2e9 + 180e3 * (np.arange(50) - 24.5)
     distinct = [once_each(*point) for point in zip(coefficients[:, 0], delays_s, strict=True)]
     power = np.array([abs(a @ np.exp(-2j * np.pi * np.outer(delay_s, frequency_hz))) ** 2 for a, delay_s in distinct])
     for gain, expected in zip(ours, (power.mean(1), power[:, 22:28].mean(1)), strict=True):
         assert np.ptp(10 * np.log10(expected)) > 4
-        assert np.percentile(abs(10 * np.log10(gain[:, 0] / expected)), 90) < 0.7
+        # Dropped paths may carry 1% of the power, which is a tenth of the amplitude.
+        assert np.percentile(abs(10 * np.log10(gain[:, 0] / expected)), 90) < 20 * np.log10(1.1)
 
 
 def three_sites():

@@ -67,3 +67,9 @@ def test_an_unknown_street_stops_check_with_near_names(tmp_path):
     printed = run(write_study(tmp_path, unseen_routes=["Bak Lane"]), "check", fails=True)
     assert re.search("^error: .*Bak Lane.*did you mean 'Back Lane'", printed, re.MULTILINE)
     assert "Traceback" not in printed
+
+
+def test_the_manual_has_every_key_with_its_default_and_meaning():
+    printed = subprocess.check_output([sys.executable, ROOT / "docs" / "configuration.py"], text=True)
+    assert printed == (ROOT / "docs" / "configuration.md").read_text()
+    assert "| None |" not in printed

@@ -33,10 +33,9 @@ def problem(splits):
     return Problem(*scorers, Grid(5, Box()), objective("rlf", 9, 1), Turbo(evaluations=32, initial_points=12))
 
 
-def propose(splits, today=TODAY, frozen=(), threads=1, **bounds):
+def propose(splits, today=TODAY, threads=1, **bounds):
     scorers = (Scorer([episodes], RULES) for episodes in splits[:2])
-    tuner = Tuner(*scorers, today, Tune(**bounds), np.isin(range(5), frozen), "ping_pongs")
-    return tuner.propose(np.random.default_rng(0), threads)
+    return Tuner(*scorers, today, Tune(**bounds)).propose(np.random.default_rng(0), threads)
 
 
 def evidence_for(splits, today, proposal):
@@ -72,7 +71,7 @@ def test_a_transfer_reports_only_what_it_measured_on_the_target(problem, method,
 
 
 def test_tuning_cuts_ping_pongs_with_legal_values_and_spares_idle_and_frozen_cells(splits):
-    proposal = propose(splits, frozen=[1], a3_offset_db=(0, 4), cio_db=2)
+    proposal = propose(splits, frozen=["C1"], a3_offset_db=(0, 4), cio_db=2)
     listed = changes(TODAY, proposal.settings, splits[0].cells)
     assert set(listed.cell) == {"C0", "C2", "C3"}
     for name, (least, most) in {"a3_offset_db": (0, 4), "ttt_ms": (40, 640), "cio_db": (-2, 2)}.items():

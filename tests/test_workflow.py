@@ -1,6 +1,7 @@
 """The whole DAG on a tiny town, through real Blender, Sionna, BoTorch and RLlib."""
 
 import os
+import re
 import resource
 import shutil
 import signal
@@ -30,6 +31,7 @@ RESULTS = "results/tiny"
 CUBE = "cubes/ground/cross-street.zarr"
 SEARCH = "searches/ground/rlf-w9/30/turbo-0.npz"
 POLICY = "policies/ground/rlf-w9/30/ppo-0.npz"
+FIXED = "evaluations/ground/fixed.npz"
 SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "2")
 PRESENTING = {"plot_fig1", "plot_figure", "plot_tilts", "plot_tradeoff", "write_table", "write_report"}
 
@@ -60,7 +62,7 @@ def test_every_result_is_made_and_a_second_run_does_nothing(study):
 
 def test_all_methods_meet_on_the_same_episodes(study):
     kpis = pd.read_csv(study / RESULTS / "kpis.csv")
-    assert {"set1", "set5", "never", "uniform", "ban", "random", "turbo", "multitask", "ppo", "tuned", "eager"} <= {
+    assert {"set1", "set5", "never", "uniform", "ban", "random", "turbo", "multitask", "ppo", "tuned", "margin"} <= {
         *kpis.method
     }
     assert (kpis.groupby(["case", "routes", "speed_kmh"]).distance_km.nunique() == 1).all()
@@ -71,9 +73,18 @@ def test_all_methods_meet_on_the_same_episodes(study):
 
 def test_a_user_s_policy_is_in_every_comparison(study):
     for name in ("fig2", "fig3", "fig4", "fig5", "fig6", "fig8", "fig9"):
-        assert "eager" in set(pd.read_csv(study / RESULTS / "figures" / f"{name}.csv").method)
+        assert "margin" in set(pd.read_csv(study / RESULTS / "figures" / f"{name}.csv").method)
     for name in ("table1", "table2", "table4"):
-        assert "eager" in set(pd.read_csv(study / RESULTS / "tables" / f"{name}.csv").method)
+        assert "margin" in set(pd.read_csv(study / RESULTS / "tables" / f"{name}.csv").method)
+
+
+def test_the_manual_s_examples_run(study, monkeypatch):
+    monkeypatch.chdir(study / RESULTS)
+    blocks, names = re.findall("```python\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL), {}
+    exec("\n".join(blocks), names)
+    assert names["outcome"].counts.handovers.sum() > 0
+    assert len(names["found"].y) == 20
+    assert names["rewards"].shape == (64,)
 
 
 def test_a_cube_opens_in_xarray(study):
@@ -148,7 +159,7 @@ def _numbers(path):
 @pytest.mark.parametrize(
     ("output", "progress"),
     [
-        ("paths/ground/cross-street", "cache/sites/*/*.npz"),
+        ("paths/ground/cross-street", "cache/paths/sites/*/*.npz"),
         (SEARCH, "searches/ground/rlf-w9/30/.turbo*/*/turbo.npz"),
         (POLICY, "policies/ground/rlf-w9/30/.ppo*/*/training.npz"),
     ],
@@ -190,7 +201,7 @@ def test_a_full_disk_leaves_no_cube_and_a_rerun_mends_it(study, copy):
         ("episodes/ground/*.npz", EpisodeSet.load),
         (SEARCH, Search.load),
         (POLICY, Actor.load),
-        ("evaluations/ground/fixed.npz", Results.load),
+        (FIXED, Results.load),
         ("tune/evidence.npz", Evidence.load),
     ],
 )
@@ -233,9 +244,12 @@ def test_the_workflow_serves_as_a_module(tmp_path):
 
 @pytest.mark.skipif("SLURM_CONF" not in os.environ, reason="needs tests/with_slurm.sh")
 def test_slurm_gives_the_same_numbers(study, tmp_path):
-    table, options = "tables/table1.csv", "--slurm-status-command squeue --slurm-init-seconds-before-status-checks 1"
-    targets = f"{RESULTS}/{table}", f"{RESULTS}/{POLICY}"
-    printed = run(write_study(tmp_path), *targets, "--profile", "slurm", *options.split(), "--retries", 0)
-    assert printed.count("submitted with SLURM jobid") > 10
-    assert (tmp_path / RESULTS / table).read_bytes() == (study / RESULTS / table).read_bytes()
-    assert _numbers(tmp_path / RESULTS / POLICY) == _numbers(study / RESULTS / POLICY)
+    scores, options = "evaluations/ground/rlf-w9/30", "--slurm-status-command squeue --retries 0"
+    options += " --slurm-init-seconds-before-status-checks 1"
+    targets = [f"{RESULTS}/{name}" for name in (f"{scores}/searches.npz", f"{scores}/ppo.npz", FIXED)]
+    write_study(tmp_path, speeds_kmh=[30], unseen_routes=[])
+    assert run(tmp_path, *targets, "--profile", "slurm", *options.split()).count("submitted with SLURM jobid") > 10
+    there, here = (Results.load(*(folder / name for name in targets)).counts for folder in (tmp_path, study))
+    assert there.equals(here.query("routes == 'tuned' and speed_kmh == 30").reset_index(drop=True))
+    for name in (SEARCH, POLICY):
+        assert _numbers(tmp_path / RESULTS / name) == _numbers(study / RESULTS / name)

@@ -1,25 +1,15 @@
 """A study small enough to run whole: `python -m tests.tiny DIR` writes it."""
 
+import shutil
 import sys
 from pathlib import Path
 
 import yaml
 
+from mobcore.shipped_files import ROOT
 from tests.scenes import town_map
 
 STREET = "<img src=x onerror=alert(1)>"
-POLICY = """
-import numpy as np
-
-
-class Eager:
-    def __init__(self, batch, settings):
-        self.batch = batch
-
-    def choose(self):
-        batch = self.batch
-        return np.where(batch.candidate_dbm > batch.serving_dbm + 4, batch.candidate, -1)
-"""
 CONFIG = {
     "name": "tiny",
     "map": "town.osm",
@@ -28,7 +18,7 @@ CONFIG = {
     "speeds_kmh": [30, 60],
     "weights": [[9, 1]],
     "seeds": [0],
-    "policies": {"eager": "policy.py:Eager"},
+    "policies": {"margin": "margin_policy.py:Margin"},
     "network": {"sites": 3},
     "tracing": {"site_rays": 30_000, "block_rays": 10_000, "max_depth": 3},
     "lanes": {"spacing_m": 2, "search": [[-1, 0]], "test": [[1, 0]]},
@@ -45,7 +35,7 @@ def write_study(folder, **changes):
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "town.osm").exists():
         town_map(folder / "town.osm", [STREET, "=Cross Street", "Back Lane"])
-        (folder / "policy.py").write_text(POLICY)
+        shutil.copy(ROOT / "examples" / "margin_policy.py", folder)
     (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG | changes))
     return folder
 

@@ -56,8 +56,11 @@ class Passes(Section):
     """How often every route is travelled at walking pace, for each use."""
 
     search: PositiveInt = 12
+    """For searches and training."""
     selection: PositiveInt = 10
+    """For choosing among finalists and checkpoints."""
     test: PositiveInt = 16
+    """For reported results."""
 
 
 class Episodes(Section):
@@ -66,6 +69,7 @@ class Episodes(Section):
     length_m: PositiveFloat = 400.0
     """Each pass is cut into episodes of this length, from a random start."""
     passes: Passes = Passes()
+    """How often every route is travelled at walking pace."""
     fast_factor: float = Field(default=10.0, ge=1)
     """Fast UEs are cheap and see fewer events, so passes grow by speed / 3 km/h, up to this factor."""
     shift_m: float = Field(default=0.25, ge=0, le=0.5)

@@ -12,9 +12,13 @@ class Area(Section):
     """The box that holds the routes and the stand-in sites, in degrees."""
 
     south: float = Field(ge=-85, le=85)
+    """Least latitude."""
     west: float = Field(ge=-180, le=180)
+    """Least longitude."""
     north: float = Field(ge=-85, le=85)
+    """Greatest latitude."""
     east: float = Field(ge=-180, le=180)
+    """Greatest longitude."""
 
     @model_validator(mode="after")
     def _is_a_box(self) -> Self:

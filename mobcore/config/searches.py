@@ -12,7 +12,9 @@ class Box(Section):
     """The paper's search box, ends included."""
 
     a3_offset_db: tuple[float, float] = (-1, 3)
+    """Least and most offset."""
     ttt_ms: tuple[float, float] = (40, 480)
+    """Least and most time to trigger."""
 
     @model_validator(mode="after")
     def _ends_are_legal(self) -> Self:
@@ -38,8 +40,9 @@ class Tune(Box):
     """What `tune` may change."""
 
     a3_offset_db: tuple[float, float] = (-1, 6)
+    """Least and most offset."""
     ttt_ms: tuple[float, float] = (40, 640)
-    """A TTT over a second would remove ping-pongs by definition."""
+    """Least and most time to trigger. One over a second would remove ping-pongs by definition."""
     cio_db: float = Field(default=6, ge=0, le=24)
     """Pair offsets stay within this of zero. With 0 they are left alone."""
     frozen: list[str] = []

@@ -25,6 +25,7 @@ class Turbo(Section):
     min_length: PositiveFloat = 2**-7
     """Under this a region restarts."""
     max_length: PositiveFloat = 1.6
+    """A side never grows past this."""
     successes: PositiveInt = 3
     """Successes in a row that double the side."""
     failures: PositiveInt = 15

@@ -59,11 +59,11 @@ class Tuner:
     """Searches on one set of episodes and chooses on another. `target` is the counter to minimise."""
 
     def __init__(
-        self, search: Scorer, selection: Scorer, today: Settings, bounds: Tune, frozen: np.ndarray, target: str
+        self, search: Scorer, selection: Scorer, today: Settings, bounds: Tune, target: str = "ping_pongs"
     ) -> None:
         self.search, self.selection, self.today, self.bounds, self.target = search, selection, today, bounds, target
         descent = Descent(search, today)
-        self.base, self.free = descent.totals, descent.serves.any(0) & ~frozen
+        self.base, self.free = descent.totals, descent.serves.any(0) & ~np.isin(search.cells, bounds.frozen)
         self.today_counts, self.events = selection.counts(today), descent.all_events()
         self.cap = bounds.max_changes or np.inf
         self.legal = np.array(

@@ -18,7 +18,8 @@ from mobcore.search.evidence import gather, weighted_scorer
 from mobcore.search.tune import Tuner, changes
 
 
-def _frozen(run: Job, cells: list[str], bounds: Tune) -> np.ndarray:
+def _frozen(run: Job, cells: list[str], bounds: Tune) -> list[str]:
+    """Those of the config and those of the cell table."""
     names, known = set(bounds.frozen), set(cells)
     if run.input.cells:
         table = cell_tables.read_cell_table(run.input.cells)
@@ -26,7 +27,7 @@ def _frozen(run: Job, cells: list[str], bounds: Tune) -> np.ndarray:
         known |= set(table.strings("cell"))
     if unknown := sorted(names - known):
         raise InputError(f"config: tune.frozen: there is no cell {unknown[0]!r}{near(unknown[0], known)}")
-    return np.array([cell in names for cell in cells])
+    return sorted(names)
 
 
 def _write_tables(run: Job, cells: list[str], settings: Settings) -> None:
@@ -73,7 +74,8 @@ def tune(run: Job) -> None:
     target = "ping_pongs" if search.simulators[0].episodes.period_ms < rules.ping_pong_ms else "returns_5s"
     if target != "ping_pongs":
         notes.append("In place of ping-pongs, the tuning minimises returns within 5 s.")
-    proposal = Tuner(search, selection, today, bounds, _frozen(run, cells, bounds), target).propose(rng, run.threads)
+    bounds = bounds.model_copy(update={"frozen": _frozen(run, cells, bounds)})
+    proposal = Tuner(search, selection, today, bounds, target).propose(rng, run.threads)
     del search, selection
     tests = list(tests_of(run))
     tuned, unseen = ([episodes for kind, episodes in tests if kind == routes] for routes in ("tuned", "unseen"))

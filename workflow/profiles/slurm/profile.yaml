@@ -2,6 +2,7 @@
 #   --default-resources slurm_account=NAME slurm_partition=NAME
 executor: slurm
 jobs: 100
+cores: 2 # the most that one submission asks for; without it a group may not fit any node
 local-cores: 2
 retries: 2 # each retry asks for more memory and time
 latency-wait: 60
