@@ -1,6 +1,5 @@
 """Clocks and printing for all benchmarks."""
 
-import os
 import subprocess
 import sys
 import time
@@ -11,6 +10,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 MOBCORE = [sys.executable, "-m", "mobcore"]
+# A child's peak memory starts at its parent's, so a small process stands between.
+_METER = """
+import os, sys, time
+started_s = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
 
 
 class Usage(NamedTuple):
@@ -27,13 +34,10 @@ def cpu_s(action: Callable[[], Any]) -> tuple[float, Any]:
 
 def command(*words: str | Path, cwd: Path | None = None) -> Usage:
     """Run a command quietly, and measure it with its children."""
-    started_s = time.perf_counter()
-    process = subprocess.Popen(words, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    errors = process.stderr.read() if process.stderr else ""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{words} failed:\n{errors[-2000:]}")
-    return Usage(time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    done = subprocess.run([sys.executable, "-S", "-c", _METER, *words], cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{words} failed:\n{done.stderr[-2000:]}")
+    return Usage(*map(float, done.stdout.splitlines()[-1].split()))
 
 
 def _text(value: Any) -> str:

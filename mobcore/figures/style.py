@@ -95,7 +95,7 @@ class Plot(NamedTuple):
         self.figure.supxlabel(textwrap.fill(f"{self.caption} {note}".strip(), width), fontsize=8, color="#444444")
         for path, options in ((png, {"dpi": 150}), (pdf, {"metadata": {"CreationDate": None}})):
             with atomic(path) as draft:
-                self.figure.savefig(draft, **options)
+                self.figure.savefig(draft, bbox_inches="tight", **options)
         write_table(self.numbers, csv)
 
 
