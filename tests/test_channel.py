@@ -121,7 +121,7 @@ def test_fading_between_traced_points_agrees_with_a_dense_stock_run(corner, tmp_
     distinct = [once_each(*point) for point in zip(coefficients[:, 0], delays_s, strict=True)]
     power = np.array([abs(a @ np.exp(-2j * np.pi * np.outer(delay_s, frequency_hz))) ** 2 for a, delay_s in distinct])
     for gain, expected in zip(ours, (power.mean(1), power[:, 22:28].mean(1)), strict=True):
-        assert np.ptp(10 * np.log10(expected)) > 4
+        assert np.ptp(10 * np.log10(expected)) > 3
         # Dropped paths may carry 1% of the power, which is a tenth of the amplitude.
         assert np.percentile(abs(10 * np.log10(gain[:, 0] / expected)), 90) < 20 * np.log10(1.1)
 

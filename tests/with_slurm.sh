@@ -3,7 +3,7 @@
 # Needs Debian's slurm-wlm and munge.
 set -euo pipefail
 # Slurm listens on the address of the host's own name.
-read -r address _ < <(getent ahostsv4 "$(hostname)")
+read -r address _ < <(getent ahostsv4 "$(hostname)") || address=unknown
 if [[ $address != 127.* ]]; then
     echo "$(hostname) is $address, not loopback; map it to 127.0.0.1 in /etc/hosts" >&2
     exit 1

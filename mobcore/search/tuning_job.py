@@ -42,6 +42,9 @@ def _write_tables(run: Job, cells: list[str], settings: Settings) -> None:
     )
     for name in values:
         table.loc[values.index, name] = values[name]
+    # A column that the user's table lacked must also be filled for the cells that no log hears.
+    offset_db, ttt_ms = run.settings["assumed"]
+    table = table.fillna({"a3_offset_db": offset_db, "hysteresis_db": 0, "ttt_ms": ttt_ms})
     write_table(table.reset_index(), run.output.cells)
     names = table.index.to_numpy()
     old_db = (
