@@ -69,6 +69,9 @@ def test_a_workbook_reads_like_a_csv(tmp_path):
         table = pd.read_csv(saved(tmp_path, CLEAN), dtype={"cell": str}, keep_default_na=False)
         table.to_excel(book, sheet_name="Cells", startrow=2, startcol=1, index=False)
     pd.testing.assert_frame_equal(read_all(tmp_path / "cells.xlsx"), read_all(tmp_path / "table.csv"))
+    table.assign(mechanical_tilt_deg=[2, "#DIV/0!"]).to_excel(tmp_path / "cells.xlsx", index=False)
+    with pytest.raises(InputError, match="row 3, column mechanical_tilt_deg: '#ERROR!' is not a number"):
+        read_all(tmp_path / "cells.xlsx")
 
 
 @pytest.mark.parametrize(
@@ -100,6 +103,7 @@ def test_names_like_formulas_are_written_as_text_and_read_back(tmp_path):
 
 
 def test_pair_offsets(tmp_path):
+    assert cells.read_pairs(saved(tmp_path, "cell,neighbour,cio_db\no\u0308,a,1\n"), ["a", "ö"])[1, 0] == 1
     assert cells.read_pairs(saved(tmp_path, "cell,neighbor,CIO\nb,a,-8\n"), ["a", "b"]).tolist() == [[0, 0], [-8, 0]]
     for row, message in (
         ("b,a,7", "not a legal cio_db"),
@@ -122,6 +126,8 @@ def test_every_route_format_gives_the_same_points(tmp_path):
     }
     for name, text in files.items():
         assert read_route(saved(tmp_path, text, name))[["lon", "lat"]].to_numpy().tolist() == points
+    with pytest.raises(InputError, match="point 3 is no longitude and latitude"):
+        read_route(saved(tmp_path, files["a.geojson"].replace("48.002", "5300000"), "a.geojson"))
 
 
 @pytest.fixture(scope="module")
@@ -156,6 +162,8 @@ LOG_FORMS = {
     "export across midnight": as_export,
     "shuffled": lambda log: log.sample(frac=1, random_state=0),
     "milliseconds": lambda log: log.assign(time_ms=log.time_s * 1000).drop(columns="time_s"),
+    "spreadsheet days": lambda log: log.assign(time_s=46_085.9997 + log.time_s / 86_400),
+    "Unix milliseconds": lambda log: log.assign(time_s=1_772_000_000_000 + (log.time_s * 1000).round().astype(int)),
     "ISO times": lambda log: stamped(log, "%Y-%m-%dT%H:%M:%S.%fZ"),
     "day first": lambda log: stamped(log, "%d/%m/%Y %H:%M:%S.%f"),
     "month first": lambda log: stamped(log, "%m/%d/%Y %H:%M:%S.%f"),

@@ -62,12 +62,22 @@ def _clock_s(table: Table, text: pd.Series) -> pd.Series:
     return text.map(min(readings, key=np.max).set_axis(distinct))
 
 
+def _counted_s(values: pd.Series) -> pd.Series:
+    """Seconds, unless the numbers can only be a spreadsheet's days, or a Unix time in a finer unit."""
+    first = values.min()
+    if first > 1e11:
+        return (values - first) / 1000 ** np.ceil(np.log10(first / 1e11) / 3)
+    if 36_526 < first < 73_051 and values.drop_duplicates().sort_values().diff().median() < 5e-4:
+        return ((values - first) * 86_400).round(3)
+    return values
+
+
 def _times_s(table: Table) -> pd.Series:
     if "time_s" not in table.text and "time_ms" in table.text:
         return table.numbers("time_ms") / 1000
     text = table.strings("time_s")
     if not re.search(r":|\d[-/_]\d", text.iloc[0]):
-        return table.numbers("time_s")
+        return _counted_s(table.numbers("time_s"))
     return _clock_s(table, table.strings("date") + " " + text if "date" in table else text)
 
 

@@ -37,7 +37,10 @@ def _read_line(path: PathLike) -> np.ndarray:
             raise InputError(f"{path} holds {len(lines)} separate lines; give each its own file")
     if not len(lines):
         raise InputError(f"{path} holds no line")
-    return shapely.get_coordinates(lines)
+    points = shapely.get_coordinates(lines)
+    if not (is_place := (abs(points) <= (180, 90)).all(1)).all():
+        raise InputError(f"{path}: point {is_place.argmin() + 1} is no longitude and latitude")
+    return points
 
 
 def read_route(path: PathLike) -> pd.DataFrame:

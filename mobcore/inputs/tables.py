@@ -65,7 +65,7 @@ class Table:
         self.require(column)
         if required:
             self.refuse(self.text[column] == "", column, "the value is missing")
-        return self.text[column].str.replace(f"^'({_FORMULA})", r"\1", regex=True)
+        return self.text[column].str.replace(f"^'({_FORMULA})", r"\1", regex=True).str.normalize("NFC")
 
     def numbers(self, column: str, required: bool = True, bounds: tuple[float, float] | None = None) -> pd.Series:
         """A column of finite numbers, with NaN for blanks unless they are required."""
@@ -141,7 +141,9 @@ def _read_text(path: Path, known: Callable[[str], bool]) -> tuple[pd.DataFrame, 
 
 
 def _read_sheet(path: Path, known: Callable[[str], bool]) -> pd.DataFrame:
-    sheets = list(pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False).values())
+    book = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False)
+    # A formula's error comes as NaN, and must not pass for a blank.
+    sheets = [sheet.fillna("#ERROR!") for sheet in book.values()]
     headers = [_header(sheet.head(_HEADER_WITHIN_ROWS).to_numpy().tolist(), known) for sheet in sheets]
     found, back = max(headers)
     sheet = sheets[headers.index((found, back))]

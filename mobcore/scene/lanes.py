@@ -1,6 +1,7 @@
 """From a street name or a route file to the lanes that are traced."""
 
 import logging
+import unicodedata
 
 import numpy as np
 import shapely
@@ -37,10 +38,14 @@ def _longest_line(street: list[shapely.Geometry]) -> np.ndarray:
     return nodes[path[::-1]]
 
 
+def _folded(name: str) -> list[str]:
+    return unicodedata.normalize("NFKC", name).casefold().split()
+
+
 def centreline(place: Place, route: Route) -> np.ndarray:
     """[point, (x, y)], or [point, xyz] if the route's file has heights."""
     if route.street:
-        matches = [name for name in place.streets if name.casefold() == route.street.strip().casefold()]
+        matches = [name for name in place.streets if _folded(name) == _folded(route.street)]
         if not matches:
             raise InputError(f"the area has no street {route.street!r}{near(route.street, place.streets)}")
         return _longest_line([place.streets[name] for name in matches])
