@@ -5,7 +5,10 @@ import re
 import subprocess
 import sys
 
+import numpy as np
+
 MOBCORE = [sys.executable, "-m", "mobcore"]
+SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "2")
 
 
 def run(folder, *words, fails=False, command=(*MOBCORE, "run"), preexec_fn=None, **variables):
@@ -28,3 +31,11 @@ def planned(folder, *words, **options):
     """The rules that a dry run would run, other than targets."""
     printed = run(folder, *words, "--dry-run", **options)
     return set(re.findall(r"^(?:local)?rule (\w+):$", printed, re.MULTILINE)) - {"all", "default"}
+
+
+def numbers(path):
+    """The bytes of a stored file's arrays, or of all those in a folder."""
+    if path.is_dir():
+        return {file.name: numbers(file) for file in path.glob("*.npz")}
+    with np.load(path) as stored:
+        return {name: stored[name].tobytes() for name in stored if name != "meta"}

@@ -9,6 +9,11 @@ import yaml
 from mobcore.shipped_files import ROOT
 from tests.scenes import town_map
 
+RESULTS = "results/tiny"
+CUBE = "cubes/ground/cross-street.zarr"
+SEARCH = "searches/ground/rlf-w9/30/turbo-0.npz"
+POLICY = "policies/ground/rlf-w9/30/ppo-0.npz"
+FIXED = "evaluations/ground/fixed.npz"
 STREET = "<img src=x onerror=alert(1)>"
 CONFIG = {
     "name": "tiny",

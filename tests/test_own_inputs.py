@@ -1,0 +1,49 @@
+"""A study with no map: an engineer's own scene, workbook, route file and drive test."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mobcore.api import Cube
+from mobcore.config.radio import Radio
+from tests.running import run
+from tests.scenes import FRAME
+from tests.tiny import CUBE, RESULTS, write_study
+
+
+def own_study(study, folder, scene, **changes):
+    cube = Cube(study / RESULTS / CUBE)
+    line = {"type": "LineString", "coordinates": FRAME.to_degrees(cube.positions_m()[[0, -1], :2]).tolist()}
+    (folder / "bus.geojson").write_text(json.dumps(line))
+    cells = pd.read_csv(study / RESULTS / "network" / "stand-in.csv")
+    cells.rename(columns={"lat": "Latitude"}).to_excel(folder / "cells.xlsx", index=False)
+    inputs = {"map": None, "scene": scene, "cells": "cells.xlsx", "routes": ["bus.geojson"], "unseen_routes": []}
+    return write_study(folder, **inputs, paper=False, speeds_kmh=[30], **changes), cube
+
+
+def test_a_blend_and_a_log_give_a_report_with_the_model_s_bias(study, tmp_path):
+    shutil.copy(study / RESULTS / "scene" / "scene.blend", tmp_path / "mine.blend")
+    policies = {"cho": "conditional", "scaled": "speed_scaled"}
+    _, cube = own_study(study, tmp_path, "mine.blend", logs=["drive.csv"], policies=policies)
+    rsrp_dbm = cube.path_gain_db[::3] + cube.power_dbm + Radio().element_share_db - 4
+    lon, lat = FRAME.to_degrees(cube.positions_m()[::3, :2]).T
+    log = pd.DataFrame(rsrp_dbm, columns=cube.cells).assign(time_s=0.2 * np.arange(len(lon)), lat=lat, lon=lon)
+    log.to_csv(tmp_path / "drive.csv", index=False)
+    run(tmp_path)
+
+    errors = pd.read_csv(tmp_path / RESULTS / "tune" / "calibration.csv").iloc[0]
+    assert errors.bias_db == pytest.approx(4, abs=0.3)
+    assert errors.best_server_pct > 90
+    assert "The model against the logs" in (tmp_path / RESULTS / "report.html").read_text()
+    assert {"current", "tuned", *policies} <= set(pd.read_csv(tmp_path / RESULTS / "kpis.csv").method)
+
+
+def test_a_mitsuba_scene_gives_the_gains_of_its_map(study, tmp_path):
+    shutil.copytree(study / RESULTS / "scene" / "mitsuba", tmp_path / "mine")
+    _, cube = own_study(study, tmp_path, "mine/scene.xml")
+    run(tmp_path, target := f"{RESULTS}/cubes/ground/bus.zarr")
+    best_db = Cube(tmp_path / target).path_gain_db.max(1)
+    assert np.median(abs(best_db - cube.path_gain_db.max(1))) < 0.1
