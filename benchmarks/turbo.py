@@ -49,7 +49,7 @@ def main(scratch: Path, args: Namespace) -> None:
     ours, stock, random = {"TuRBO": Turbo()}, {"TuRBO, fresh fits": STOCK}, {"random search": None}
     cases = {
         f"{args.study.name}, Eq. 3 at 9:1, 30 km/h": (partial(_on_study, problem), ours | stock | random),
-        "Ackley, noise 0.1": (partial(_on_function, Ackley(60), 0.1), ours | stock | random),
+        "Ackley, noise 0.1": (partial(_on_function, Ackley(60), 0.1), ours | random),
         "Levy, noise 10": (partial(_on_function, Levy(60), 10), ours | random),
     }
     _on_study(problem, Turbo(evaluations=64), 0)

@@ -8,6 +8,7 @@ from mobcore.config.radio import Radio
 from mobcore.evaluation.calibration import calibrate
 from mobcore.evaluation.kpis import METRICS, TOTALS, interval, objective, pooled, resampled
 from mobcore.evaluation.results import converged
+from mobcore.figures.claims import Claim
 
 
 def counts(**columns):
@@ -52,6 +53,25 @@ def test_an_interval_includes_the_spread_among_seeds():
 def test_converged_is_where_95_percent_of_the_gain_holds():
     curve = pd.DataFrame({"iterations": [1, 2, 3, 4, 5], "objective": [10, 0.2, 3, 0.4, 0]})
     assert converged(curve).iterations == 4
+    training = pd.DataFrame({"iterations": [0, 1, 4, 8, 12], "objective": [3000, 40, 30, 1.5, 1], "training_cost": 1})
+    assert converged(training).iterations == 8
+
+
+@pytest.mark.parametrize(
+    ("relation", "ours", "failure_pct", "verdict"),
+    [
+        ("about", (2, 1, 3), 1, "reproduced"),
+        ("about", (4, 3, 5), 1, "not reproduced"),
+        ("at least", (4, 3, 5), 1, "reproduced"),
+        ("at least", (1, 1, 8), 1, "not testable"),
+        ("at most", (4, 3, 5), 1, "not reproduced"),
+        ("at most", (0, 0, 0), 1, "reproduced"),
+        ("at most", (0, 0, 0), 5000, "not reproduced"),
+        ("at most", (np.nan,) * 3, np.nan, "not testable"),
+    ],
+)
+def test_a_claim_needs_the_whole_interval_and_calls_that_hold(relation, ours, failure_pct, verdict):
+    assert Claim("Fig. 1", "Factor", relation, 2.5, ours, (failure_pct, 1, 1)).verdict == verdict
 
 
 def test_calibration_finds_bias_spread_and_the_best_server():

@@ -122,9 +122,14 @@ def summarise(counts: pd.DataFrame, by: Sequence[str], extra: Mapping[str, Metri
 
 
 def converged(curve: pd.DataFrame) -> pd.Series:
-    """The first point from which 95% of the run's final improvement holds. A run keeps its best checkpoint."""
+    """The first point from which 95% of the run's final improvement holds.
+
+    A training keeps its best checkpoint. Its improvement counts from the first update: an untrained network hands over
+    at random, and any update at all would make 95% of the gain on that.
+    """
+    is_training = "training_cost" in curve and curve.training_cost.notna().all()
+    curve = curve[curve.iterations > 0] if is_training else curve
     objective = curve.objective.replace(np.inf, np.nan).bfill().to_numpy()
-    if "training_cost" in curve and curve.training_cost.notna().all():
-        objective = np.minimum.accumulate(objective)
+    objective = np.minimum.accumulate(objective) if is_training else objective
     short = np.flatnonzero(objective > objective[-1] + 0.05 * max(objective[0] - objective[-1], 0))
     return curve.iloc[short[-1] + 1 if len(short) else 0]

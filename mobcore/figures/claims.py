@@ -1,7 +1,7 @@
 """The paper's quantitative claims, beside what this study measures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from mobcore.evaluation.kpis import METRICS, interval, objective, ratio, resampled
 from mobcore.evaluation.results import Results
 from mobcore.experiments import Experiments, Scenario
-from mobcore.figures.style import AXES, Table, name_of, with_interval
+from mobcore.figures.style import AXES, Table, figure_text, name_of, with_interval
 from mobcore.figures.tables import costs, iterations_to_match
 
 _PP, _HOF, _RLF = "ping_pong_pct", "hof_pct", "rlf_pct"
@@ -25,6 +25,8 @@ class Claim:
     """`about`, `at least` or `at most` the paper's value."""
     paper: float
     ours: Estimate
+    harm: tuple[float, float, float] = (np.nan, np.nan, np.nan)
+    """Beside a ping-pong figure: the method's failures per attempt (%) and per km, and its outage (%)."""
 
     @property
     def verdict(self) -> str:
@@ -34,8 +36,14 @@ class Claim:
         # The paper's percentages are rounded.
         slack = 0.5 if "%" in self.text else 0.0
         too_low, too_high = high < self.paper - slack, low > self.paper + slack
-        missed = {"about": too_low or too_high, "at least": too_low, "at most": too_high}[self.relation]
-        return "not reproduced" if missed else "reproduced"
+        missed, met = {
+            "about": (too_low or too_high, True),
+            "at least": (too_low, low >= self.paper - slack),
+            "at most": (too_high, high <= self.paper + slack),
+        }[self.relation]
+        if missed or self.harm[0] > 100:
+            return "not reproduced"
+        return "reproduced" if met else "not testable"
 
 
 def _ground(w_pp: int, tuned_for: object, aim: str = "rlf") -> Scenario:
@@ -57,12 +65,18 @@ class _Measures:
         measure = objective("rlf", 9, 1) if metric == "objective" else METRICS[metric]
         return measure(resampled(rows)) if len(rows) else _NOTHING
 
+    def harm(self, scenario: Scenario, method: str, speed: object) -> tuple[float, float, float]:
+        metrics = "failure_pct", "failures_per_km", "outage_pct"
+        share, per_km, outage = (self.draws(scenario, method, speed, metric)[0] for metric in metrics)
+        return share, per_km, outage
+
     def level(
         self, source: str, where: str, scenario: Scenario, method: str, speed: object, metric: str, paper: float
     ) -> Claim:
         relation = "about" if method.startswith("set") else "at most"
         text = f"{AXES[metric]} of {name_of(method)}, {where}"
-        return Claim(source, text, relation, paper, interval(self.draws(scenario, method, speed, metric)))
+        claim = Claim(source, text, relation, paper, interval(self.draws(scenario, method, speed, metric)))
+        return replace(claim, harm=self.harm(scenario, method, speed)) if metric == _PP else claim
 
     def ratio(
         self, one: tuple[Scenario, str], other: tuple[Scenario, str], speed: object, metric: str = _PP
@@ -75,7 +89,7 @@ class _Measures:
     ) -> Claim:
         text = f"Cut (%) in {name_of(baseline)}'s ping-pong rate by {name_of(method)}, {where}"
         share = self.ratio((scenario, method), (scenario, baseline), speed)
-        return Claim(source, text, "at least", paper, interval(100 * (1 - share)))
+        return Claim(source, text, "at least", paper, interval(100 * (1 - share)), self.harm(scenario, method, speed))
 
 
 def _section3(ours: _Measures) -> Iterator[Claim]:
@@ -100,6 +114,7 @@ def _section3(ours: _Measures) -> Iterator[Claim]:
             "at least",
             paper,
             interval(factor),
+            ours.harm(_ground(9, tuned), "turbo", speed),
         )
     for tuned_for, speed, paper in (("60", 60, 9), ("all", 60, 14), ("3", 3, 32), ("all", 3, 36)):
         yield ours.level(
@@ -164,9 +179,10 @@ def _section4(ours: _Measures) -> Iterator[Claim]:
 def claims(results: Results, plan: Experiments) -> Table:
     ours = _Measures(results)
     found = [*_section3(ours), *_section4(ours)]
+    harms = ["failures_per_km", "outage_pct"]
     numbers = pd.DataFrame(
-        [(one.source, one.text, one.relation, one.paper, *one.ours, one.verdict) for one in found],
-        columns=["source", "claim", "relation", "paper", "ours", "ours_low", "ours_high", "verdict"],
+        [(one.source, one.text, one.relation, one.paper, *one.ours, one.verdict, *one.harm[1:]) for one in found],
+        columns=["source", "claim", "relation", "paper", "ours", "ours_low", "ours_high", "verdict", *harms],
     )
     shown = pd.DataFrame(
         [
@@ -174,10 +190,12 @@ def claims(results: Results, plan: Experiments) -> Table:
             for one in found
         ],
         columns=["Source", "Claim", "Paper", "Ours", "Verdict"],
-    )
+    ).join(numbers[harms].map(figure_text).replace("n/a", "").rename(columns=AXES))
     caption = (
         "The paper's claims beside this study's test episodes on the tuned streets, with 95% intervals (for costs, the "
-        "range over seeds). A claim is reproduced if the interval reaches the paper's value, to half a point for "
-        "percentages. The network is not the paper's, so levels are not expected to match."
+        "range over seeds). A level is reproduced if the interval holds it, and a bound if the whole interval meets "
+        "it, to half a point for percentages. A bound inside the interval is not testable. Few ping-pongs do not count "
+        "for a method with more failures than handovers. The network is not the paper's, so levels are not expected "
+        "to match."
     )
     return Table(shown, numbers, caption)

@@ -1,10 +1,11 @@
 """Methods side by side: Figs. 3, 4, 5, 8 and 9."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter
 
 from mobcore.evaluation.kpis import objective, reward_per_km
 from mobcore.evaluation.results import Results, summarise
@@ -25,8 +26,26 @@ def summary(results: Results, plan: Experiments, scenario: Scenario, speed: str)
     return rows.assign(case=scenario.case, objective=scenario.objective, w_pp=scenario.w_pp, speed_kmh=speed)
 
 
+def _drawn_failures(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[["failure_pct", "failure_pct_low", "failure_pct_high"]].mask(rows.failure_pct > 100, axis=0)
+
+
+def _scale(axis: Any, highest: float) -> None:
+    """Linear for small values, and otherwise logarithmic over at most four ticks."""
+    if highest > 35:
+        top = int(np.log10(highest))
+        axis.set_xscale("symlog", linthresh=10.0 ** min(top - 2, 0), linscale=0.5)
+        axis.set_xticks([0, *10.0 ** np.arange(min(top - 2, 0), top + 1, 1 + (top > 3))])
+        axis.xaxis.set_major_formatter("{x:g}")
+        axis.set_xlim(right=1.5 * highest)
+    axis.set_xlim(left=0)
+
+
 def _dots(groups: Mapping[str, pd.DataFrame], caption: str, metrics: Sequence[str] = _SHOWN) -> Plot:
     """A row of panels for each group, a line for each label and a panel for each metric."""
+    numbers = pd.concat(groups.values())
+    groups = {title: rows.assign(**_drawn_failures(rows)) for title, rows in groups.items()}
+    drawn = pd.concat(groups.values())
     heights = [rows.label.nunique() + 1 for rows in groups.values()]
     figure, axes = panels(
         len(groups),
@@ -55,24 +74,18 @@ def _dots(groups: Mapping[str, pd.DataFrame], caption: str, metrics: Sequence[st
         row_of_axes[0].set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.4, -0.6))
         row_of_axes[0].set_ylabel(title, fontweight="bold")
     for axis, metric in zip(axes[-1], metrics, strict=True):
-        if metric != "ping_pong_pct":
-            highest = max(rows[f"{metric}_high"].max() for rows in groups.values())
-            linear_to = 1 if highest > 30 else 0.1
-            axis.set_xscale("symlog", linthresh=linear_to, linscale=0.5)
-            axis.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-            axis.set_xlim(0, 1.4 * max(linear_to, highest))
-        axis.set_xlim(left=0)
+        _scale(axis, drawn[drawn[metric].notna()][f"{metric}_high"].max())
         axis.set_xlabel(AXES[metric])
-    numbers = pd.concat(groups.values())
     faces = {"tuned": "#555555", "unseen": "white"}
     keys = [
         Line2D([], [], marker="o", color="#555555", markerfacecolor=faces[routes], label=ROUTES[routes])
         for routes in numbers.routes.unique()
     ]
     figure.legend(handles=keys, loc="outside upper right", ncols=2, frameon=False)
-    return Plot(
-        figure, numbers, f"{caption} {INTERVALS} All axes but the first are logarithmic after their first tick."
-    )
+    notes = "Axes ticked in powers of ten are logarithmic after their first step."
+    if (numbers.failure_pct > 100).any():
+        notes += " RLF + HOF is not drawn for a method with more failures than handovers."
+    return Plot(figure, numbers, f"{caption} {INTERVALS} {notes}")
 
 
 def weighting(plan: Experiments, scenario: Scenario) -> str:

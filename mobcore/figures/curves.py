@@ -65,13 +65,19 @@ def _references(results: Results, scenario: Scenario) -> dict[str, float]:
     return {"set1": set1} | {method: final(results, scenario, method) for method in ("uniform", "direct")}
 
 
+def _levels(axis: Any, values: dict[str, float]) -> None:
+    """Dashed lines whose dashes interleave, since they often coincide."""
+    for number, (method, value) in enumerate(values.items()):
+        axis.axhline(value, color=colour_of(method), linestyle=(3 * number, (3, 6)), label=name_of(method), zorder=3)
+        axis.plot(0, value)
+
+
 def convergence(results: Results, plan: Experiments) -> Plot:
     figure, axes = panels(1, len(plan.sweep), (2.2 + 3.2 * len(plan.sweep), 3.9))
     numbers = [_steps(results, scenario, ["random", "gp", "turbo"]) for scenario in plan.sweep]
     for axis, scenario, steps in zip(axes.flat, plan.sweep, numbers, strict=True):
         _draw(axis, steps)
-        for method, value in _references(results, scenario).items():
-            axis.axhline(value, color=colour_of(method), linestyle="--", label=name_of(method))
+        _levels(axis, _references(results, scenario))
         axis.set(title=f"{scenario.tuned_for} km/h", xlabel="Evaluations", ylabel="Objective (Eq. 3)")
     return _finish(
         figure, numbers, f"The best point so far, with weights {weighting(plan, plan.sweep[0])}. Lower is better."
@@ -87,8 +93,7 @@ def fig7(results: Results, plan: Experiments) -> Plot:
         zero, unit = references["set1"], abs(references["set1"] - final(results, scenario, "turbo")) or np.nan
         numbers.append(steps.assign(objective=steps.value, value=(zero - steps.value) / unit))
         _draw(axis, numbers[-1], {"turbo": "TuRBO, 100% target data"})
-        for method, value in references.items():
-            axis.axhline((zero - value) / unit, color=colour_of(method), linestyle="--", label=name_of(method))
+        _levels(axis, {method: (zero - value) / unit for method, value in references.items()})
         axis.set(
             title=f"{plan.source} to {scenario.tuned_for} km/h",
             xlabel="Evaluations at the target speed",

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
@@ -120,7 +121,9 @@ def panels(rows: int, columns: int, size: Sequence[float], **options: Any) -> tu
 
 
 def figure_text(value: float) -> str:
-    """Three significant digits, without an exponent."""
+    """About three digits, without an exponent. Only zero is written as zero."""
+    if 0 < abs(value) < 0.005:
+        return np.format_float_positional(value, 1, fractional=False)
     return "n/a" if pd.isna(value) else f"{value:.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2}f}"
 
 

@@ -82,7 +82,8 @@ def table3(results: Results, plan: Experiments) -> Table:
                 )
     caption = (
         "Table III. Cost until 95% of a run's final improvement holds on selection episodes: the median over seeds, "
-        "with the least and the most. An iteration is one simulated batch. CPU seconds leave out start-up and scoring."
+        "with the least and the most. PPO's improvement counts from its first update. An iteration is one simulated "
+        "batch. CPU seconds leave out start-up and scoring."
     )
     return Table(pd.DataFrame(shown), pd.concat(numbers), caption)
 
