@@ -6,10 +6,10 @@ routes: [Mannerheimintie, Unioninkatu, Fabianinkatu, Pohjoisesplanadi, Kaisaniem
 unseen_routes: [Yrjönkatu, Kaivokatu]
 
 # Delete the rest for the full budget.
-budget_note: "Reduced budget: 2 seeds of 120 evaluations, 1 seed of 16 PPO iterations, 3 lanes traced every 2 m."
-seeds: [0, 1]
+budget_note: "Reduced budget: one seed, 120 evaluations, 16 PPO iterations, 3 lanes traced every 2 m."
+seeds: [0]
 turbo: {evaluations: 120, initial_points: 40}
-ppo: {seeds: [0], training: {iterations: 16}}
+ppo: {seeds: [0], paper_agent: null, training: {iterations: 16}}
 lanes: {spacing_m: 2, search: [[-1, 0]], test: [[1, 0]]}
 corridors: {spacing_m: 8, search: [[-2, 0]]}
 episodes: {passes: {search: 4, selection: 3, test: 6}}

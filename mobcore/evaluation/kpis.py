@@ -1,6 +1,7 @@
 """KPIs from counts, which are always pooled before they are divided, and their intervals."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,13 @@ def equal_speeds(counts: pd.DataFrame) -> np.ndarray:
     return np.nan_to_num(ratio(distance_km.max(), distance_km), nan=1.0)
 
 
+@lru_cache(6)
+def _draws(count: int, stream: int) -> np.ndarray:
+    """[1 + resample, item]: how often each is drawn."""
+    drawn = np.random.default_rng([stream, count]).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    return np.vstack([np.ones(count), drawn])
+
+
 def resampled(counts: pd.DataFrame, weight: np.ndarray | None = None, columns: Sequence[str] = TOTALS) -> Totals:
     """Totals for one seed's worth of episodes: as measured at [0], then under a bootstrap of episodes and seeds.
 
@@ -61,12 +69,8 @@ def resampled(counts: pd.DataFrame, weight: np.ndarray | None = None, columns: S
     runs = [run for _, run in counts.groupby("seed", dropna=False)] if "seed" in counts else [counts]
     values = np.stack([run[list(columns)].to_numpy(float) for run in runs])
     weight = equal_speeds(runs[0]) if weight is None else weight
-
-    def draws(count: int, stream: int) -> np.ndarray:
-        drawn = np.random.default_rng([stream, count]).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        return np.vstack([np.ones(count), drawn])
-
-    totals = np.einsum("srt,rs->tr", (draws(values.shape[1], 0) * weight) @ values, draws(len(runs), 1) / len(runs))
+    by_seed = _draws(values.shape[1], 0) @ (weight[:, None] * values)
+    totals = np.einsum("srt,rs->tr", by_seed, _draws(len(runs), 1) / len(runs))
     return dict(zip(columns, totals, strict=True))
 
 

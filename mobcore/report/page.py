@@ -177,7 +177,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"figure": figure_text, "defined_number": pd.notna}
+    environment.filters |= {"figure": figure_text, "defined_number": pd.notna, "signed": "{:+z.0f}".format}
     has_logs = context.observed is not None and context.replayed is not None and len(context.observed)
     page = environment.get_template("report.html.jinja").render(
         context=context,

@@ -15,7 +15,7 @@ rule trace_paths:
     threads: 1
     resources:
         mem_mb=growing(2500),
-        runtime=growing(30),
+        runtime=growing(15, per_mb=len(plan.masts or ()) or 3 * study.network.sites, of="track"),
         gpu=study.gpus,
     params:
         trace_settings,
@@ -42,8 +42,8 @@ rule build_cube:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=1),
+        runtime=growing(5, per_mb=0.01),
     params:
         settings("build_cube", "antennas", "tracing", frequency_ghz=study.radio.frequency_ghz),
     script:

@@ -1,4 +1,6 @@
+import os
 import sys
+from pathlib import Path
 
 from mobcore.config.routes import SPLITS
 from mobcore.errors import InputError
@@ -43,9 +45,18 @@ def settings(name, *sections, also=(), **values):
     return {"code": code, **{key: SETTINGS[key] for key in sections}, **values}
 
 
-def growing(amount):
-    """A resource that grows with each retry."""
-    return lambda wildcards, attempt: amount * attempt
+def size_mb(path):
+    """Snakemake's own measure leaves out what a directory holds."""
+    return sum(map(os.path.getsize, [str(path), *Path(path).rglob("*")])) / 1e6
+
+
+def growing(amount, per_mb=0, of=None):
+    """A resource that grows with each retry, and with the megabytes of all inputs or of the one named."""
+
+    def sized(wildcards, input, attempt):
+        return round(amount + per_mb * sum(map(size_mb, [input[of]] if of else input))) * attempt
+
+    return sized if per_mb else lambda wildcards, attempt: amount * attempt
 
 
 def given(key, otherwise=()):

@@ -12,8 +12,8 @@ rule build_episodes:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=1),
+        runtime=growing(5, per_mb=0.01),
     params:
         episode_settings,
     script:
@@ -36,8 +36,8 @@ rule split_logs:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=25),
+        runtime=growing(5, per_mb=0.02),
     params:
         settings("split_logs", "log_reading", "measurement", "radio", "handover", seed=study.episodes.seed),
     script:
@@ -58,8 +58,8 @@ rule place_logs:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=25),
+        runtime=growing(5, per_mb=0.02),
     params:
         settings("place_logs", "log_reading"),
     script:

@@ -86,7 +86,7 @@ rule plot_figure:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1000),
+        mem_mb=growing(1000, per_mb=4),
         runtime=growing(5),
     params:
         settings("present", "budget_note", experiments=EXPERIMENTS),
@@ -109,7 +109,7 @@ rule write_table:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1000),
+        mem_mb=growing(1000, per_mb=4),
         runtime=growing(5),
     params:
         settings("present", "budget_note", experiments=EXPERIMENTS),
@@ -129,7 +129,7 @@ rule collect_kpis:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(2000),
+        mem_mb=growing(1000, per_mb=4),
         runtime=growing(5),
     params:
         settings("collect_kpis"),

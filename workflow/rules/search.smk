@@ -19,8 +19,8 @@ rule search_tilts:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=2),
+        runtime=growing(5, per_mb=0.01),
     params:
         settings("search_tilts", "tilts", "antennas", "radio", "turbo", seed=study.seeds[0]),
     script:
@@ -53,8 +53,8 @@ rule search_baselines:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=1.5),
+        runtime=growing(5, per_mb=0.02),
     params:
         search_settings("search_baselines", seeds=study.seeds),
     script:
@@ -79,8 +79,8 @@ rule search_bayesian:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(10),
+        mem_mb=growing(1200, per_mb=1.5),
+        runtime=growing(5, per_mb=0.005),
     params:
         search_settings("search_bayesian"),
     script:
@@ -103,8 +103,8 @@ rule train_ppo:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        mem_mb=growing(1500, per_mb=1.5),
+        runtime=growing(10, per_mb=0.01),
         gpu=study.gpus,
     params:
         ppo_settings,
@@ -127,8 +127,8 @@ rule evaluate_fixed:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(5),
+        mem_mb=growing(1000, per_mb=1),
+        runtime=growing(5, per_mb=0.01),
     params:
         settings("evaluate_fixed", "handover", "link", policies=plan.policies, assumed=SETTINGS["tune"]["assumed"]),
     script:
@@ -150,8 +150,8 @@ rule evaluate:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(5),
+        mem_mb=growing(1000, per_mb=1),
+        runtime=growing(5, per_mb=0.01),
     params:
         settings("evaluate", "handover", "link"),
     script:

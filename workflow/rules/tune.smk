@@ -21,8 +21,8 @@ rule tune_network:
         ENV
     threads: 2
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(15),
+        mem_mb=growing(1000, per_mb=2),
+        runtime=growing(5, per_mb=0.01),
     params:
         tune_settings,
     script:
@@ -74,8 +74,8 @@ rule write_report:
         ENV
     threads: 1
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(10),
+        mem_mb=growing(1000, per_mb=2),
+        runtime=growing(5, per_mb=0.005),
     params:
         settings(
             "write_report",
