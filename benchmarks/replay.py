@@ -51,5 +51,5 @@ def compare(ues: int, seconds: int, scratch: Path) -> dict[str, float]:
 def main(scratch: Path, args: Namespace) -> None:
     show(
         "Replay, against the faster of HandoverLab's two backends",
-        [compare(ues, seconds, scratch) for ues, seconds in ((20, 60), (100, 120))],
+        [compare(ues, seconds, scratch) for ues, seconds in ((40, 30), (100, 120))],
     )
