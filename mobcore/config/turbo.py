@@ -32,7 +32,7 @@ class Turbo(Section):
     """Failures in a row that halve it."""
     moved: PositiveFloat = 6.0
     """Variables in which a candidate differs from the centre, on average."""
-    refit_every: PositiveInt = 6
+    refit_every: PositiveInt = 2
     """Steps between fits of the model's hyperparameters. Each step still conditions on all data."""
     warm_start: bool = True
     """Whether a fit goes on from the last for a few iterations, or runs from scratch to convergence."""

@@ -8,6 +8,8 @@ import torch
 from botorch.models import SingleTaskGP
 from botorch.models.utils.gpytorch_modules import get_covar_module_with_dim_scaled_prior
 from botorch.optim.fit import fit_gpytorch_mll_scipy
+from gpytorch import Module
+from gpytorch.constraints import GreaterThan
 from gpytorch.kernels import RBFKernel
 from gpytorch.mlls import ExactMarginalLogLikelihood
 from gpytorch.priors import LogNormalPrior
@@ -15,7 +17,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 log = logging.getLogger(__name__)
 
-_WARM_ITERATIONS = 15
+_WARM_ITERATIONS = 10
 
 
 def _standardised(y: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -24,6 +26,16 @@ def _standardised(y: np.ndarray) -> tuple[np.ndarray, float, float]:
     y = np.where(np.isfinite(y), y, finite.max() if len(finite) else 0.0)
     scale = float(y.std()) if y.std() > 1e-12 * abs(y.mean()) else 1.0
     return (y - y.mean()) / scale, float(y.mean()), scale
+
+
+def _in_logarithms(module: Module, name: str) -> None:
+    """BoTorch fits scales as they are, which takes L-BFGS hundreds of iterations where logarithms take tens."""
+    value, least = (
+        getattr(module, name).detach().clone(),
+        module.constraint_for_parameter_name(f"raw_{name}").lower_bound,
+    )
+    module.register_constraint(f"raw_{name}", GreaterThan(least, transform=torch.exp, inv_transform=torch.log))
+    setattr(module, name, value)
 
 
 class Surrogate:
@@ -56,6 +68,8 @@ class Surrogate:
             self.model = SingleTaskGP(
                 torch.tensor(x), torch.tensor(scaled)[:, None], covar_module=kernel, outcome_transform=None
             )
+        _in_logarithms(self._shape, "lengthscale")
+        _in_logarithms(self.model.likelihood.noise_covar, "noise")
         if len(parameters):
             vector_to_parameters(torch.tensor(parameters), self.model.parameters())
 
