@@ -114,16 +114,21 @@ def observed(trial):
 FIRST = observed(pd.DataFrame({"trial": "today", "cell": ["C0", "C1", "C2"], "a3_offset_db": 0.0, "ttt_ms": 80.0}))
 
 
-def test_live_trials_improve_on_today_and_leave_frozen_cells():
-    trials, rng = FIRST, np.random.default_rng(0)
+def live_trials(rng):
+    trials = FIRST
     for _ in range(8):
         proposed = suggest(trials, Tune(frozen=["C2"]), (9, 1), 2, rng)
         trials = pd.concat([trials, observed(proposed.astype({"trial": str}))])
+    return trials
+
+
+def test_live_trials_improve_on_today_and_leave_frozen_cells():
+    trials = pd.concat(live_trials(np.random.default_rng(seed)).assign(seed=seed) for seed in range(3))
     assert trials.trial.nunique() == 17
     assert trials[trials.cell == "C2"].ttt_ms.eq(80).all()
     assert trials.ttt_ms.isin(LEGAL["ttt_ms"]).all() and trials.a3_offset_db.isin(LEGAL["a3_offset_db"]).all()
-    ping_pongs = trials[trials.cell != "C2"].groupby("trial").ping_pongs.sum()
-    assert ping_pongs.min() < ping_pongs.today / 4
+    ping_pongs = trials[trials.cell != "C2"].groupby(["seed", "trial"]).ping_pongs.sum()
+    assert ping_pongs.groupby("seed").min().median() < ping_pongs[0, "today"] / 4
 
 
 def test_the_command_starts_from_a_search_on_the_simulator(problem, tmp_path, capsys):

@@ -22,12 +22,12 @@ class Timers(NamedTuple):
     stamp: np.ndarray
     """[ue, cell]"""
     largest_cio_db: np.ndarray
-    """[serving]"""
+    """[serving]: -inf until it is needed, since a short run on a large network meets few cells."""
 
     @classmethod
     def stopped(cls, ues: int, settings: Settings) -> Self:
         shape = ues, len(settings.ttt_ms)
-        return cls(np.zeros(shape), np.zeros(shape, np.int64), settings.cio_db.max(1))
+        return cls(np.zeros(shape), np.zeros(shape, np.int64), np.full(shape[1], -np.inf))
 
 
 @exact_inline
@@ -38,6 +38,9 @@ def decide(ue: Any, index: int, timers: Timers, signals: Signals, a3: Settings, 
         return target, 0.0
     serving, time_ms, stamp = ue.serving, now_ms(ue, signals), (ue.epoch << 32) + ue.period
     bar_dbm = level_dbm(signals, ue.period, ue.rank) + a3.a3_offset_db[serving] + a3.hysteresis_db[serving] + _TIE_DB
+    if timers.largest_cio_db[serving] == -np.inf:
+        for cell in range(len(a3.cio_db)):
+            timers.largest_cio_db[serving] = max(timers.largest_cio_db[serving], a3.cio_db[serving, cell])
     for rank in range(len(signals.cell)):
         if not signals.level_dbm[rank, ue.period] + timers.largest_cio_db[serving] > bar_dbm:
             break

@@ -1,6 +1,7 @@
 """Coordinate descent over legal values, which reruns only the episodes that a cell serves."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,10 @@ class Knob(NamedTuple):
     """(cell,), or (cell, neighbour)."""
     values: Sequence[Sequence[float]]
 
-    def turned(self, settings: Settings, value: Sequence[float]) -> Settings:
-        arrays = {name: getattr(settings, name).copy() for name in self.parameters}
-        for array, number in zip(arrays.values(), value, strict=True):
-            array[self.at] = number
-        return settings._replace(**arrays)
+    def turn(self, settings: Settings, value: Sequence[float]) -> None:
+        """In place, since a copy of the pair offsets grows with the square of the network."""
+        for name, number in zip(self.parameters, value, strict=True):
+            getattr(settings, name)[self.at] = number
 
 
 class Descent:
@@ -58,7 +58,7 @@ class Descent:
     def totals(self) -> Totals:
         return dict(zip(TOTALS, self.scorer.weight @ self.counts, strict=True))
 
-    def improve(self, knob: Knob, cost: Cost, least_gain: float = 0.0) -> bool:
+    def _improve(self, knob: Knob, cost: Cost, least_gain: float) -> bool:
         """Set a knob to its best value, if that lowers the cost by more than a share of it."""
         which = np.flatnonzero(self.serves[:, knob.at[0]])
         if not len(which):
@@ -66,18 +66,21 @@ class Descent:
         weight, present = self.scorer.weight[which], [getattr(self.settings, name)[knob.at] for name in knob.parameters]
         others = self.scorer.weight @ self.counts - weight @ self.counts[which]
         lowest = np.nan_to_num(cost(self.totals, self.settings), nan=np.inf, posinf=np.inf) * (1 - least_gain)
-        trials, best = [knob.turned(self.settings, value) for value in knob.values if list(value) != present], None
+        trials, best = [value for value in knob.values if list(value) != present], None
         self.evaluations += len(trials)
         for trial in trials:
-            counts = self.scorer.counts(trial, which)
-            value = cost(dict(zip(TOTALS, others + weight @ counts, strict=True)), trial)
+            knob.turn(self.settings, trial)
+            counts = self.scorer.counts(self.settings, which)
+            value = cost(dict(zip(TOTALS, others + weight @ counts, strict=True)), self.settings)
             if value < lowest - 1e-12:
                 lowest, best = value, (trial, counts)
+        knob.turn(self.settings, best[0] if best else present)
         if best:
-            self.settings, self.counts[which] = best
+            self.counts[which] = best[1]
             self._note_cells(which)
         return best is not None
 
     def sweep(self, knobs: Sequence[Knob], cost: Cost, rng: np.random.Generator, least_gain: float = 0.0) -> int:
-        """Try every knob once, in random order, and count those that moved."""
-        return sum(self.improve(knobs[index], cost, least_gain) for index in rng.permutation(len(knobs)))
+        """Try every knob once, in random order, and count those that moved. Earlier settings stay as they were."""
+        self.settings = deepcopy(self.settings)
+        return sum(self._improve(knobs[index], cost, least_gain) for index in rng.permutation(len(knobs)))

@@ -77,9 +77,11 @@ class Tuner:
         ttts_ms = np.concatenate([self.legal[:, 1], self.today.ttt_ms])
         return Prior(self.search, ttts_ms, np.column_stack([handovers["source"], handovers["target"]]))
 
-    def _changed(self, settings: Settings) -> int:
-        return int(
-            np.sum([np.count_nonzero(getattr(settings, name) != getattr(self.today, name)) for name in _PARAMETERS])
+    def _changed(self, settings: Settings, pairs: Any = ...) -> int:
+        """`pairs` indexes the only pair offsets that may differ."""
+        return sum(
+            int(np.count_nonzero(getattr(settings, name)[at] != getattr(self.today, name)[at]))
+            for name, at in zip(_PARAMETERS, (..., ..., pairs), strict=True)
         )
 
     def _blend(self, price: float) -> Callable[[Totals, Totals], Any]:
@@ -102,11 +104,11 @@ class Tuner:
 
         return cost
 
-    def _cost(self, price: float, change_price: float) -> Cost:
+    def _cost(self, price: float, change_price: float, pairs: Any = ...) -> Cost:
         blend = self._blend(price)
 
         def cost(totals: Totals, settings: Settings) -> float:
-            changed = self._changed(settings)
+            changed = self._changed(settings, pairs)
             return (
                 blend(totals, self.prior.totals(settings)) + change_price * changed if changed <= self.cap else np.inf
             )
@@ -182,15 +184,20 @@ class Tuner:
         close = (target <= target.min() + (target.min() + 1) ** 0.5) & (target < target[0])
         return safe[np.where(close, harm, np.inf).argmin()]
 
+    def _sweep(self, descent: Descent, price: float, change_price: float, rng: np.random.Generator) -> None:
+        knobs = self._knobs(descent, price)
+        pairs = np.array([knob.at for knob in knobs if len(knob.at) == 2], int).reshape(-1, 2)
+        descent.sweep(knobs, self._cost(price, change_price, tuple(pairs.T)), rng)
+
     def _chain(self, prices: Sequence[float], starts: list[Tried], rng: np.random.Generator) -> list[Tried]:
         """The best settings at each price in turn, each search going on from the last."""
         cost = self._cost(prices[0], _PRICE_OF_A_CHANGE)
         descent, found = Descent(self.search, min(starts, key=lambda start: cost(start[1], start[0]))[0]), []
         # Under a cap the largest gains must get in first.
         for change_price in [0.02, 0.005] * (self.cap < np.inf) + [_PRICE_OF_A_CHANGE]:
-            descent.sweep(self._knobs(descent, prices[0]), self._cost(prices[0], change_price), rng)
+            self._sweep(descent, prices[0], change_price, rng)
         for price in prices:
-            descent.sweep(self._knobs(descent, price), self._cost(price, _PRICE_OF_A_CHANGE), rng)
+            self._sweep(descent, price, _PRICE_OF_A_CHANGE, rng)
             found.append((descent.settings, descent.totals))
         return found
 
