@@ -26,7 +26,7 @@ lint: setup
 	$(BIN)/snakemake --lint
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 benchmark: setup
 	$(BIN)/python -m benchmarks $(ARGS)

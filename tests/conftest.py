@@ -13,6 +13,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Slurm mostly waits, and much waits for the study, so those two start first and the study's other users last."""
+    first = {"test_slurm.py": -2, "test_faults.py": -1}
+    items.sort(key=lambda item: first.get(item.path.name, "study" in item.fixturenames))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's data, which lies beside the checkout and is never committed."""

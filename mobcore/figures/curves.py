@@ -119,7 +119,7 @@ def learning(results: Results, plan: Experiments) -> Plot:
         axis.set(title=title, xlabel="Iterations", ylabel="Minus reward per km")
         axis.set_yscale("symlog", linthresh=1)
         axis.yaxis.set_major_formatter("{x:g}")
-        axis.set_ylim(bottom=0)
+        axis.set_ylim(bottom=-0.05)
     for axis in axes.flat[len(scenarios) :]:
         axis.remove()
     return _finish(figure, numbers, "PPO's greedy policy during training. Lower is better.")

@@ -1,6 +1,7 @@
 """RLlib's PPO on the vectorised environment: unequal networks, and rollouts kept as whole arrays."""
 
 import itertools
+import logging
 from typing import Any
 
 import mobcore.learning.offline_ray  # noqa: F401
@@ -19,6 +20,9 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
 from mobcore.config.ppo import Agent, Training
 from mobcore.learning.env import HandoverEnv, HandoverVectorEnv
+
+# RLlib warns of a deprecated class that it builds itself, for every module.
+logging.getLogger("ray._common.deprecation").addFilter(lambda record: "RLModuleConfig" not in record.getMessage())
 
 
 def _network(widths: list[int], last_gain: float) -> torch.nn.Sequential:
