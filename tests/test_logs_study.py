@@ -53,6 +53,16 @@ def test_a_drive_test_gives_tables_to_load_and_a_report(tmp_path):
     assert "<b>west</b>" in seen["text"]
 
 
+def test_a_log_without_positions_is_tuned_per_hour(tmp_path):
+    rng = np.random.default_rng(0)
+    trips = [road_dbm(rng, 410)[:: (-1) ** trip] for trip in range(30)]
+    long_log(np.concatenate(trips)).to_csv(tmp_path / "drive.csv", index=False)
+    link = {"q_out_db": -20, "q_in_db": -18}
+    results = study_of(tmp_path, logs=["drive.csv"], tune={"assumed": [0, 40]}, link=link)
+    assert len(pd.read_csv(results / "tune" / "changes.csv"))
+    assert "Ping-pongs per hour" in (results / "report.html").read_text()
+
+
 def test_a_coarse_flight_says_what_it_cannot_show(shared, tmp_path):
     results = study_of(tmp_path, logs=[str(shared / "samples" / "uav-flight.csv")])
     page = (results / "report.html").read_text()

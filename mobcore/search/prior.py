@@ -26,7 +26,8 @@ class Prior:
             for threshold_db in _THRESHOLDS_DB
         ]
         totals = np.array([list(scorer.totals(settings).values()) for settings in tried])
-        log_totals = np.log(totals + 0.5).reshape(len(self.ttts_ms), len(_THRESHOLDS_DB), -1)
+        # A log without positions has no distance.
+        log_totals = np.log(np.nan_to_num(totals) + 0.5).reshape(len(self.ttts_ms), len(_THRESHOLDS_DB), -1)
         fine_db = np.arange(_THRESHOLDS_DB[0], _THRESHOLDS_DB[-1] + _STEP_DB, _STEP_DB)
         self._table = np.exp(make_interp_spline(_THRESHOLDS_DB, log_totals, 1, axis=1)(fine_db)).reshape(
             -1, len(TOTALS)
