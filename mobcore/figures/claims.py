@@ -66,8 +66,10 @@ class _Measures:
         return measure(resampled(rows)) if len(rows) else _NOTHING
 
     def harm(self, scenario: Scenario, method: str, speed: object) -> tuple[float, float, float]:
-        metrics = "failure_pct", "failures_per_km", "outage_pct"
-        share, per_km, outage = (self.draws(scenario, method, speed, metric)[0] for metric in metrics)
+        if (rows := self.results.of(scenario, method, str(speed), "tuned")).empty:
+            return np.nan, np.nan, np.nan
+        totals = resampled(rows)
+        share, per_km, outage = (METRICS[name](totals)[0] for name in ("failure_pct", "failures_per_km", "outage_pct"))
         return share, per_km, outage
 
     def level(

@@ -45,7 +45,8 @@ def _folded(name: str) -> list[str]:
 def centreline(place: Place, route: Route) -> np.ndarray:
     """[point, (x, y)], or [point, xyz] if the route's file has heights."""
     if route.street:
-        matches = [name for name in place.streets if _folded(name) == _folded(route.street)]
+        wanted = _folded(route.street)
+        matches = [name for name in place.streets if _folded(name) == wanted]
         if not matches:
             raise InputError(f"the area has no street {route.street!r}{near(route.street, place.streets)}")
         return _longest_line([place.streets[name] for name in matches])
