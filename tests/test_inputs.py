@@ -179,6 +179,11 @@ def test_every_form_of_a_log_gives_the_same_events(tmp_path, log, form):
     pd.testing.assert_frame_equal(replay(tmp_path / "other.csv").events, expected)
 
 
+def test_a_cell_has_one_name_as_a_heading_and_as_a_value(tmp_path):
+    wide = read_log(saved(tmp_path, "time_s,o\u0308,a\n0,-80,-90\n1,-81,-91\n"))
+    assert set(wide.readings.cell) == {"ö", "a"}
+
+
 def test_gaps_and_missing_neighbours_are_handled_and_reported(tmp_path, log):
     absent = (log.cell == "C1") & log.time_s.between(5, 5.9) | (log.cell == "C2") & (log.time_s < 20)
     log[~absent & ~log.time_s.between(30, 40) & (log.time_s != 10)].to_csv(tmp_path / "log.csv", index=False)

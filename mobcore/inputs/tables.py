@@ -196,7 +196,7 @@ def read_table(path: PathLike, names: Mapping[str, Sequence[str]], also: str = "
     if not is_sheet and (stray := (text.iloc[:, -_SPARE_COLUMNS:] != "").any(axis=1)).any():
         raise InputError(f"{path}, row {stray.idxmax()}: more values than the {last + 1} headings")
     text = text.loc[:, header != ""]
-    headings = list(header[header != ""])
+    headings = list(header[header != ""].str.normalize("NFC"))
     exact = {fold(heading) for heading in headings}
     # A column with the canonical name wins over one with another spelling, which is then just an extra.
     columns = [canonical.get(fold(heading), heading) for heading in headings]
